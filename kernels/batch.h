@@ -1,0 +1,60 @@
+// What an index is asked and what it answers. Every pointer here is to device memory.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "kernels/memory.h"
+#include "kernels/metric/formula.h"
+#include "kernels/points.h"
+#include "kernels/portable.h"
+#include "kernels/query.h"
+
+namespace vernier::kernels {
+
+// Each query's reach, and what the host needs to know of them to size its launches.
+struct Reaches {
+  const Reach* each = nullptr;  // Null if all the queries have `common`.
+  Reach common;
+  int64_t max_limit = 0;
+  int64_t mean_limit = 0;
+  bool any_resumes = false;
+
+  VERNIER_INLINE Reach operator[](int64_t query) const {
+    return each != nullptr ? each[query] : common;
+  }
+};
+
+// Queries that have been through their formula's transform.
+struct Batch {
+  const double* queries = nullptr;
+  int32_t size = 0;
+  int width = 0;
+  Formula formula;
+  Goal goal = Goal::kList;
+  Reaches reaches;
+
+  VERNIER_INLINE const double* Query(int64_t query) const { return queries + query * width; }
+};
+
+// The rows of one segment, as a search sees them.
+struct Target {
+  PointsView points;
+  int64_t first_id = 0;
+  const uint32_t* live = nullptr;  // Null if all are.
+
+  VERNIER_INLINE bool IsLive(int32_t row) const {
+    return live == nullptr || ((live[row / 32] >> (row % 32)) & 1U) != 0;
+  }
+};
+
+// SearchResult on the device. The arrays that the goal has no use for are empty.
+struct Answers {
+  Array<int64_t> starts;
+  Array<int64_t> counts;
+  Array<Neighbor> neighbors;
+  Array<int64_t> totals;
+  Array<uint32_t> marks;
+};
+
+}  // namespace vernier::kernels

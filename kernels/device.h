@@ -1,0 +1,60 @@
+// The seam between the pipeline and its two backends.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "kernels/batch.h"
+#include "kernels/memory.h"
+#include "kernels/metric/formula.h"
+#include "kernels/options.h"
+#include "kernels/points.h"
+
+namespace vernier::kernels {
+
+class Device;
+
+// A structure over one segment's rows that spares a search from scoring most of them.
+class Index {
+ public:
+  virtual ~Index() = default;
+
+  virtual bool Serves(const Formula& formula) const = 0;
+  virtual int64_t bytes() const = 0;
+  // `device` is of the backend that built the index.
+  virtual Answers Search(Device& device, const Target& target, const Batch& batch) const = 0;
+};
+
+// One stream of work on a GPU, or the CPU's threads. Points are in device memory, and work may
+// still be running when a call returns. The algorithms behind these calls are written once, as
+// templates over the backend, in scan/, tree/, tile/ and refine/.
+class Device : public Memory {
+ public:
+  virtual std::string Describe() const = 0;
+
+  // Writes the transformed rows to `out`, formula.Width(points.dim) values each.
+  virtual void Prepare(PointsView points, const Formula& formula, double* out) = 0;
+  virtual void Gather(PointsView points, const Array<int64_t>& rows, std::byte* out) = 0;
+
+  // The most dimensions in which a tree over `rows` points beats the other paths for `formula`.
+  virtual int TreeCrossover(int64_t rows, const Formula& formula) const = 0;
+  virtual std::unique_ptr<Index> BuildTree(PointsView points, const Formula& formula) = 0;
+  // Null if the rows span a range that the scan's bound does not cover.
+  virtual std::unique_ptr<Index> BuildScan(PointsView points, const Formula& formula) = 0;
+
+  virtual Answers SearchDirect(const Target& target, const Batch& batch) = 0;
+  // Joins the lists and totals that two segments gave for one batch.
+  virtual Answers Merge(const Batch& batch, const Answers& a, const Answers& b) = 0;
+
+  // Writes the distance from each query to each of `columns`, and says whether all fit `type`.
+  virtual bool Matrix(const Batch& batch, PointsView columns, DataType type, std::byte* out) = 0;
+};
+
+// Fails as Engine::Create does.
+absl::StatusOr<std::unique_ptr<Device>> OpenDevice(const DeviceOptions& options);
+
+}  // namespace vernier::kernels

@@ -1,0 +1,86 @@
+// Memory on a device, which may be the host itself.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <vector>
+
+namespace vernier::kernels {
+
+// Below Engine, failures are exceptions: std::bad_alloc, or this.
+class DeviceError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Allocations, copies and kernels take effect in the order they are issued, possibly later.
+// Only Free may be called from several threads at once.
+class Memory {
+ public:
+  virtual ~Memory() = default;
+
+  virtual void* Allocate(size_t bytes) = 0;
+  virtual void Free(void* data) noexcept = 0;
+
+  // `from` may be reused as soon as this returns.
+  virtual void CopyIn(void* to, const void* from, size_t bytes) = 0;
+  // Waits for the copy, and so for all earlier work.
+  virtual void CopyOut(void* to, const void* from, size_t bytes) = 0;
+  virtual void CopyWithin(void* to, const void* from, size_t bytes) = 0;
+  virtual void Clear(void* data, size_t bytes) = 0;
+  virtual void Synchronize() = 0;
+};
+
+// Owns uninitialised elements on a device, and must not outlive it.
+template <typename T>
+class Array {
+ public:
+  Array() = default;
+  Array(Memory& memory, int64_t size)
+      : data_(size == 0 ? nullptr : static_cast<T*>(memory.Allocate(size * sizeof(T))), {&memory}),
+        size_(size) {}
+
+  static Array Zeros(Memory& memory, int64_t size) {
+    Array array(memory, size);
+    if (size > 0) memory.Clear(array.data(), array.bytes());
+    return array;
+  }
+
+  static Array CopyOf(Memory& memory, std::span<const T> values) {
+    Array array(memory, std::ssize(values));
+    if (!values.empty()) memory.CopyIn(array.data(), values.data(), array.bytes());
+    return array;
+  }
+
+  T* data() const { return data_.get(); }
+  int64_t size() const { return data_ ? size_ : 0; }
+  int64_t bytes() const { return size() * static_cast<int64_t>(sizeof(T)); }
+
+  // These two wait for the device.
+  std::vector<T> ToHost() const {
+    std::vector<T> values(size());
+    if (data_) memory().CopyOut(values.data(), data(), bytes());
+    return values;
+  }
+  T Read(int64_t index) const {
+    T value;
+    memory().CopyOut(&value, data() + index, sizeof(T));
+    return value;
+  }
+
+ private:
+  struct Release {
+    Memory* memory;
+    void operator()(T* data) const { memory->Free(data); }
+  };
+
+  Memory& memory() const { return *data_.get_deleter().memory; }
+
+  std::unique_ptr<T, Release> data_;
+  int64_t size_ = 0;
+};
+
+}  // namespace vernier::kernels

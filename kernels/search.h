@@ -1,0 +1,40 @@
+// A search whose queries and answers stay on the device. Engine adds the copies.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "kernels/batch.h"
+#include "kernels/device.h"
+#include "kernels/memory.h"
+#include "kernels/metric/metric.h"
+#include "kernels/points.h"
+#include "kernels/query.h"
+#include "kernels/segment.h"
+
+namespace vernier::kernels {
+
+// Transforms the rows of `parts`, which are on the device, into one array that `batch` points to.
+struct PreparedBatch {
+  PreparedBatch(Device& device, std::span<const PointsView> parts, const Formula& formula);
+
+  // Says what the queries want. `reaches` is on the host: one for each query, or one for all.
+  void Ask(Device& device, Goal goal, std::span<const Reach> reaches);
+
+  Batch batch;
+  Array<double> queries;
+  Array<Reach> each_reach;
+};
+
+struct SetAnswers {
+  Answers merged;
+  std::vector<Array<uint32_t>> marks;  // Of each segment.
+};
+
+// Searches each segment of `set`, of which there is at least one, and merges the answers. `queries`
+// are on the device and hold at least one row. The work may still be running on return.
+SetAnswers SearchSet(Device& device, std::span<const LiveSegment> set, const Metric& metric,
+                     Goal goal, std::span<const PointsView> queries,
+                     std::span<const Reach> reaches);
+
+}  // namespace vernier::kernels
