@@ -1,0 +1,3 @@
+add_library(vernier_test_support STATIC backends.cc generate.cc oracle.cc point_set.cc)
+target_link_libraries(vernier_test_support PUBLIC vernier_kernels GTest::gtest TBB::tbb
+                                                  absl::statusor)
