@@ -1,0 +1,45 @@
+// The settings of a server.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+
+#include "kernels/options.h"
+
+namespace vernier::server {
+
+// How requests are cut into launches and joined into them. No answer depends on these.
+struct SliceOptions {
+  static SliceOptions For(kernels::Backend backend) {
+    if (backend == kernels::Backend::kCpu) return {};
+    return {.min_queries = 4096, .batch_queries = 16384, .matrix_terms = int64_t{1} << 35};
+  }
+
+  // The fewest queries that keep the device efficient. A long request starts with a slice this
+  // large, and grows its slices until they take `duration`.
+  int64_t min_queries = 64;
+  std::chrono::nanoseconds duration = std::chrono::milliseconds(10);
+  // The most queries that several requests may bring to one launch.
+  int64_t batch_queries = 512;
+  // The most entries times dimensions in a slice of a matrix.
+  int64_t matrix_terms = int64_t{1} << 28;
+  // The most bytes of results in one launch. A reply holds two slices at most.
+  int64_t window = 32 << 20;
+};
+
+struct Options {
+  std::string listen = "127.0.0.1:7450";  // Port 0 picks a free one.
+  int max_calls = 4096;                   // Streaming calls open at once.
+  // How long a call may wait for its client to read or to write before it is cancelled.
+  std::chrono::milliseconds stall_timeout = std::chrono::seconds(60);
+  // How long calls in flight get to finish when the server stops.
+  std::chrono::milliseconds grace = std::chrono::seconds(5);
+  // For the rows of uncommitted writes, and those that queries widen or pick by id.
+  int64_t staging_memory = int64_t{4} << 30;
+  // For results that wait to be sent. Windows shrink as it fills.
+  int64_t reply_memory = int64_t{1} << 30;
+  SliceOptions slices;
+};
+
+}  // namespace vernier::server
