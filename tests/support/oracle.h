@@ -23,9 +23,11 @@ struct Space {
 
 // A true value, and how far from it the contract lets an answer be.
 struct Truth {
-  bool Allows(double answer) const { return answer >= low() && answer <= high(); }
-  long double low() const { return value - tolerance; }
-  long double high() const { return value + tolerance; }
+  // A value too large for float64 allows infinity.
+  bool Allows(double answer) const {
+    return answer >= static_cast<double>(value - tolerance) &&
+           answer <= static_cast<double>(value + tolerance);
+  }
 
   long double value;
   long double tolerance;

@@ -1,0 +1,6 @@
+add_executable(vernier-benchmarks check.cc main.cc workbench.cc workload.cc)
+target_link_libraries(vernier-benchmarks PRIVATE vernier_test_support benchmark::benchmark
+                                                 CLI11::CLI11 absl::str_format absl::strings)
+
+# Runs every case in miniature, for its check and not for its figure.
+add_test(NAME Benchmarks.AnswerCorrectly COMMAND vernier-benchmarks --shrink 2000 --seed 1)

@@ -1,0 +1,74 @@
+// Sets up, times and checks workloads, with their inputs and outputs on the device.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernels/device.h"
+#include "kernels/memory.h"
+#include "kernels/options.h"
+#include "kernels/points.h"
+#include "kernels/query.h"
+#include "kernels/search.h"
+#include "kernels/segment.h"
+#include "tests/benchmarks/workload.h"
+#include "tests/support/point_set.h"
+
+namespace vernier::benchmarks {
+
+struct Measurement {
+  double figure = 0;
+  std::string note;  // For people.
+};
+
+// Keeps the last workload's points and index, in case the next one shares them.
+class Workbench {
+ public:
+  Workbench(kernels::Backend backend, uint64_t seed) : backend_(backend), seed_(seed) {}
+
+  // Throws if the device fails or the answer is wrong.
+  Measurement Measure(const Workload& workload);
+
+ private:
+  // Points on the host, and their copy on the device.
+  struct Mirror {
+    Mirror(kernels::Device& device, test::PointSet points);
+    kernels::PointsView OnDevice() const;
+
+    test::PointSet host;
+    kernels::Array<std::byte> values;
+  };
+
+  // Makes the device and the points those of `workload`, and drops an index that does not suit it.
+  void SwitchTo(const Workload& workload);
+  Mirror DrawQueries() const;
+  kernels::Array<std::byte> CopyPoints() const;  // For a segment to consume.
+  void Index(kernels::Array<std::byte> values);
+  void EnsureIndexed();
+
+  kernels::SetAnswers Search(const Mirror& queries, kernels::Goal goal,
+                             std::span<const kernels::Reach> reaches) const;
+  std::vector<kernels::Reach> Reaches(const Mirror& queries) const;
+  void Check(const Mirror& queries, std::span<const kernels::Reach> reaches,
+             const kernels::SetAnswers& answers) const;
+  void CheckIndex() const;
+
+  Measurement MeasureSearch();
+  Measurement MeasureBuild();
+  Measurement MeasureSelfJoin();
+  Measurement MeasureMatrix();
+  Measurement MeasureBytes();
+
+  kernels::Backend backend_;
+  uint64_t seed_;
+  Workload workload_;
+  std::unique_ptr<kernels::Device> device_;
+  std::optional<Mirror> points_;
+  kernels::LiveSegment set_;
+};
+
+}  // namespace vernier::benchmarks

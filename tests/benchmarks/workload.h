@@ -1,0 +1,59 @@
+// What a benchmark measures.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "kernels/options.h"
+#include "kernels/points.h"
+#include "kernels/query.h"
+#include "tests/support/generate.h"
+#include "tests/support/oracle.h"
+
+namespace vernier::benchmarks {
+
+// How to generate a point set.
+struct Cloud {
+  // `name` stands for `draw`, which cannot be compared.
+  friend bool operator==(const Cloud& a, const Cloud& b) {
+    return a.name == b.name && a.rows == b.rows && a.dim == b.dim && a.type == b.type;
+  }
+
+  std::string name;
+  test::Distribution draw;
+  int64_t rows = 0;
+  int dim = 0;
+  kernels::DataType type = kernels::DataType::kFloat32;
+};
+
+enum class Figure : uint8_t {
+  kSearch,         // Milliseconds to answer the queries.
+  kBuild,          // Milliseconds to index the points.
+  kSelfJoin,       // Milliseconds to index the points and then answer each as a query.
+  kMatrix,         // Milliseconds for the float32 matrix of the queries and the points.
+  kBytesPerPoint,  // On the device, index included.
+};
+
+struct Workload {
+  std::string id;
+  Figure figure = Figure::kSearch;
+
+  Cloud cloud;
+  test::Space space;
+  kernels::Path path = kernels::Path::kAuto;
+  bool portable = false;
+
+  // A figure that times no queries still uses a few, to check the index.
+  int64_t queries = 64;
+  test::Distribution draw_queries;  // The cloud's, if null.
+  kernels::Goal goal = kernels::Goal::kList;
+  kernels::Reach reach = {.limit = 16};
+  // If not 0, replaces `reach` with a radius for each query: the one that holds this many points.
+  int64_t hits_each = 0;
+};
+
+// Those that share points are adjacent, so that a run generates and indexes them once.
+std::vector<Workload> AllWorkloads();
+
+}  // namespace vernier::benchmarks
