@@ -4,7 +4,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <tuple>
+#include <utility>
 
 #include "absl/status/status.h"
 
@@ -20,15 +20,14 @@ void PrintTo(const DeviceOptions& options, std::ostream* out) {
 namespace vernier::test {
 
 absl::StatusOr<kernels::Engine*> SharedEngine(const kernels::DeviceOptions& options) {
-  using Key = std::tuple<kernels::Backend, int, bool>;
+  using Key = std::pair<kernels::Backend, bool>;
   using Engines = std::map<Key, absl::StatusOr<std::unique_ptr<kernels::Engine>>>;
   static std::mutex mutex;
   // Never destroyed: at exit, the CUDA runtime may have gone first.
   static auto* const engines = new Engines;
 
   const std::scoped_lock lock(mutex);
-  const auto [entry, is_new] =
-      engines->try_emplace({options.backend, options.ordinal, options.portable});
+  const auto [entry, is_new] = engines->try_emplace({options.backend, options.portable});
   auto& engine = entry->second;
   if (is_new) engine = kernels::Engine::Create(options);
   if (!engine.ok()) return engine.status();

@@ -1,0 +1,153 @@
+// Every metric on every kind of data, by every route.
+
+#include <cmath>
+#include <initializer_list>
+
+#include "tests/kernels/problems.h"
+#include "tests/kernels/trial.h"
+
+namespace vernier::kernels {
+namespace {
+
+class PropertyTest : public TrialTest {
+ protected:
+  Shape DrawShape(std::initializer_list<int> dims) {
+    return {.points = 200 + random_.Below(1500),
+            .queries = 1 + random_.Below(12),
+            .dim = random_.Pick(dims),
+            .type = random_.Pick({kFloat32, kFloat64})};
+  }
+
+  // Once in the dimensions of a tree and once in those of a scan.
+  void TryEveryDistribution(const Metric& metric) {
+    for (const auto& [name, draw] : test::kDistributions) {
+      SCOPED_TRACE(name);
+      for (const Shape& shape : {DrawShape({2, 3, 3, 4, 6}), DrawShape({9, 17, 40})}) {
+        ExpectExactOnAnyRequest(DrawProblem(random_, {metric}, draw, shape));
+      }
+    }
+  }
+
+  // Float64, with the points and the queries each scaled by a power of two.
+  void TryScales(const Metric& metric, int points_exponent, int queries_exponent) {
+    SCOPED_TRACE(::testing::Message() << "2^" << points_exponent << ", 2^" << queries_exponent);
+    for (const int dim : {3, 20}) {
+      ExpectExactOnAnyRequest(DrawProblem(
+          random_, {metric}, test::Affine(test::Gaussian, std::exp2(points_exponent)),
+          test::Affine(test::Gaussian, std::exp2(queries_exponent)), {300, 4, dim, kFloat64}));
+    }
+  }
+};
+VERNIER_INSTANTIATE_BACKENDS(PropertyTest);
+
+TEST_P(PropertyTest, Euclidean) { TryEveryDistribution({MetricKind::kEuclidean}); }
+TEST_P(PropertyTest, SquaredEuclidean) { TryEveryDistribution({MetricKind::kSquaredEuclidean}); }
+TEST_P(PropertyTest, Cityblock) { TryEveryDistribution({MetricKind::kCityblock}); }
+TEST_P(PropertyTest, Chebyshev) { TryEveryDistribution({MetricKind::kChebyshev}); }
+TEST_P(PropertyTest, Cosine) { TryEveryDistribution({MetricKind::kCosine}); }
+TEST_P(PropertyTest, Correlation) { TryEveryDistribution({MetricKind::kCorrelation}); }
+TEST_P(PropertyTest, Dot) { TryEveryDistribution({MetricKind::kDot}); }
+
+TEST_P(PropertyTest, Minkowski) {
+  for (const double p : {kMinMinkowskiP, 0.5, 1.0, 1.5, 2.0, 3.0, 40.0, 1e6, kInfinity}) {
+    for (int trial = 0; trial < 2; ++trial) {
+      const auto [name, draw] = random_.Pick(test::kDistributions);
+      SCOPED_TRACE(name);
+      ExpectExactOnAnyRequest(
+          DrawProblem(random_, {{MetricKind::kMinkowski, p}}, draw, DrawShape({1, 2, 3, 5, 9})));
+    }
+  }
+}
+
+TEST_P(PropertyTest, Haversine) {
+  for (const auto& [name, draw] : Places()) {
+    SCOPED_TRACE(name);
+    for (const DataType type : {kFloat32, kFloat64}) {
+      ExpectExactOnAnyRequest(
+          DrawProblem(random_, {{MetricKind::kHaversine}}, draw, {1000, 8, 2, type}));
+    }
+  }
+}
+
+TEST_P(PropertyTest, PeriodicBoxes) {
+  for (const auto& [name, draw] : test::kDistributions) {
+    SCOPED_TRACE(name);
+    for (int trial = 0; trial < 3; ++trial) {
+      const Shape shape = DrawShape({1, 2, 3, 3, 5, 17});
+      const Space space = {random_.Pick(Norms()), DrawBox(random_, shape.dim)};
+      ExpectExactOnAnyRequest(DrawProblem(random_, space, draw, shape));
+    }
+  }
+}
+
+// The gaps across the faces are far smaller than the rounding of a difference as long as the box.
+TEST_P(PropertyTest, PointsThatHugTheFacesOfABox) {
+  for (const double face : {0.0, 0.35, 0.7}) {
+    const auto hugging = test::Affine(test::Gaussian, 1e-9, face);
+    ExpectExactOnAnyRequest(
+        DrawProblem(random_, {.box = {0.7, 0.7}}, hugging, {500, 8, 2, kFloat64}));
+  }
+}
+
+TEST_P(PropertyTest, QueriesFarOutside) {
+  for (const Metric& metric : VectorMetrics()) {
+    for (const double distance : {10.0, 1e6, 1e30}) {
+      SCOPED_TRACE(distance);
+      ExpectExactOnAnyRequest(DrawProblem(random_, {metric}, test::Uniform,
+                                          test::Affine(test::Gaussian, distance),
+                                          DrawShape({3, 20})));
+    }
+  }
+}
+
+TEST_P(PropertyTest, HugeAndTinyFloat64) {
+  for (const Metric& metric : VectorMetrics()) {
+    for (const int exponent : {-1060, -600, 600, 1020}) TryScales(metric, exponent, exponent);
+  }
+}
+
+TEST_P(PropertyTest, QueriesOnAnotherScale) {
+  for (const Metric& metric : VectorMetrics()) {
+    TryScales(metric, -600, 600);
+    TryScales(metric, 600, -600);
+    TryScales(metric, 0, random_.Pick({-200, 200}));
+  }
+}
+
+TEST_P(PropertyTest, HugeAndTinyFloat32) {
+  for (const Metric& metric : VectorMetrics()) {
+    for (const int exponent : {-140, -80, 70, 124}) {
+      SCOPED_TRACE(exponent);
+      ExpectExactOnAnyRequest(DrawProblem(random_, {metric},
+                                          test::Affine(test::Gaussian, std::exp2(exponent)),
+                                          {300, 4, random_.Pick({3, 20}), kFloat32}));
+    }
+  }
+}
+
+TEST_P(PropertyTest, EveryRowOnItsOwnScale) {
+  const auto scattered = [](Random& random, int64_t index, std::span<double> row) {
+    test::Affine(test::Gaussian, std::exp2(random.Uniform(-600, 600)))(random, index, row);
+  };
+  for (const Metric& metric : VectorMetrics()) {
+    for (const int dim : {2, 20}) {
+      ExpectExactOnAnyRequest(DrawProblem(random_, {metric}, scattered, {500, 8, dim, kFloat64}));
+    }
+  }
+}
+
+// At this offset, narrowing either side to float32 changes the answer.
+TEST_P(PropertyTest, QueriesOfAnotherType) {
+  for (const Metric& metric : VectorMetrics()) {
+    for (const DataType type : {kFloat32, kFloat64}) {
+      const int dim = random_.Pick({3, 20});
+      Problem problem = DrawProblem(random_, {metric}, test::Offset, {800, 8, dim, type});
+      const Shape other = {1, 8, dim, type == kFloat32 ? kFloat64 : kFloat32};
+      problem.queries = DrawProblem(random_, {metric}, test::Offset, test::Offset, other).queries;
+      ExpectExactOnAnyRequest(problem);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace vernier::kernels
