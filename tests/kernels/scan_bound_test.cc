@@ -1,0 +1,112 @@
+// Inputs on which the scan's half-precision error all but reaches its bound.
+//
+// Random rounding errors mostly cancel, so random data passes with a bound several times too small.
+// Here every value sits on the edge between two halves, where it loses the most, and the losses all
+// point along the other vector, where Cauchy-Schwarz is an equality. The points are nearly tied, so
+// that the losses reorder them. Each set is its own mirror image, so centring moves nothing.
+
+#include <cmath>
+#include <functional>
+#include <vector>
+
+#include "tests/kernels/ranking.h"
+
+namespace vernier::kernels {
+namespace {
+
+constexpr int64_t kRanks = 32;
+
+// A hair from halfway between 1 and the next half. Rounding moves it by 2^-11 towards `direction`.
+double OnTheEdge(int direction) { return 1 + 0x1p-11 + direction * 0x1p-21; }
+
+int Alternating(int64_t index) { return index % 2 == 0 ? 1 : -1; }
+
+class ScanBoundTest : public KernelTest {
+ protected:
+  using PointValue = std::function<double(int64_t row, int axis)>;
+  using QueryValue = std::function<double(int axis)>;
+
+  // `point` gives the first half of the rows. The last axis is not theirs to set: it holds a small
+  // exact value that settles the true order, whichever way the rest rounds.
+  void ExpectNothingLost(const PointValue& point, const QueryValue& query,
+                         const std::vector<int>& dims = {17, 64, 200}) {
+    for (const int dim : dims) {
+      for (const int64_t half : {100, 1024}) {
+        std::vector<double> tiebreak(half);
+        for (double& value : tiebreak) value = dim * 0x1p-23 * random_.Below(512);
+        Problem problem = {
+            .points = PointSet::Tabulate(kFloat32, 2 * half, dim,
+                                         [&](int64_t row, int axis) {
+                                           const double value = axis == dim - 1
+                                                                    ? tiebreak[row % half]
+                                                                    : point(row % half, axis);
+                                           return row < half ? value : -value;
+                                         }),
+            .queries = PointSet::Tabulate(kFloat32, kRanks, dim, [&](int64_t, int axis) {
+              return axis == dim - 1 ? 1 : query(axis);
+            })};
+        for (const MetricKind kind : {MetricKind::kEuclidean, MetricKind::kDot}) {
+          problem.space = {{kind}};
+          ExpectEveryRankFound(problem);
+        }
+      }
+    }
+  }
+
+ private:
+  // Query r asks for its r + 1 nearest, once by limit and once by radius.
+  static void ExpectEveryRankFound(const Problem& problem) {
+    const Ranking ranking(engine(), problem);
+    std::vector<Reach> limits;
+    std::vector<Reach> radii;
+    for (int64_t rank = 0; rank < kRanks; ++rank) {
+      limits.push_back({.limit = rank + 1});
+      radii.push_back({.max_distance = ranking.Of(rank)[rank].distance});
+    }
+    const QueryRows queries = problem.queries.view();
+    for (const Route& route : ScanRoutes()) {
+      SCOPED_TRACE(route.name + ", " + Describe(problem));
+      const LoadedSet set(route, problem.space, problem.points);
+      EXPECT_TRUE(
+          Same(set.Search({&queries, 1}, Goal::kList, limits), ranking.Expect(Goal::kList, limits)))
+          << "by limit";
+      EXPECT_TRUE(
+          Same(set.Search({&queries, 1}, Goal::kCount, radii), ranking.Expect(Goal::kCount, radii)))
+          << "by radius";
+    }
+  }
+};
+VERNIER_INSTANTIATE_BACKENDS(ScanBoundTest);
+
+// Half the points round towards the query, and half away.
+TEST_P(ScanBoundTest, CoversThePointsResiduals) {
+  ExpectNothingLost([](int64_t row, int) { return OnTheEdge(Alternating(row)); },
+                    [](int) { return 2.0; });
+}
+
+// The query rounds towards half the points, and away from the rest.
+TEST_P(ScanBoundTest, CoversTheQuerysResidual) {
+  ExpectNothingLost([](int64_t, int axis) { return Alternating(axis); },
+                    [](int axis) { return OnTheEdge(Alternating(axis)); }, {17, 65, 201});
+}
+
+TEST_P(ScanBoundTest, CoversBothResidualsAtOnce) {
+  ExpectNothingLost([](int64_t, int) { return OnTheEdge(-1); },
+                    [](int) { return 2 * OnTheEdge(-1); });
+}
+
+// The nearest point is the only one that rounds, so a typical residual will not do for it.
+TEST_P(ScanBoundTest, CoversTheOneRowThatRounds) {
+  ExpectNothingLost([](int64_t row, int) { return row == 77 ? OnTheEdge(-1) : 1; },
+                    [](int) { return 2.0; });
+}
+
+// Nothing is lost to rounding. The first product is so large that each later one falls short of
+// half a unit in the last place of a float32 sum, which drops it whether it rounds or truncates.
+TEST_P(ScanBoundTest, CoversTheAccumulationError) {
+  const auto value = [](int axis) { return axis == 0 ? 1 : 0x1.fcp-13; };
+  ExpectNothingLost([&](int64_t, int axis) { return value(axis); }, value, {512});
+}
+
+}  // namespace
+}  // namespace vernier::kernels
