@@ -1,0 +1,16 @@
+add_executable(vernier
+  arguments.cc
+  inputs.cc
+  main.cc
+  output.cc
+  query_commands.cc
+  set_commands.cc
+  sides.cc
+  undo.cc)
+target_link_libraries(vernier PRIVATE vernier_client CLI11::CLI11 Threads::Threads
+                                      absl::str_format absl::strings)
+
+# CLI11 is slow to optimise, and runs once.
+set_source_files_properties(arguments.cc PROPERTIES
+  COMPILE_OPTIONS -O0
+  COMPILE_DEFINITIONS "VERNIER_VERSION=\"${PROJECT_VERSION}\"")

@@ -1,0 +1,60 @@
+// What the command line says.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "client/io/read.h"
+
+namespace vernier::cli {
+
+enum class Command : uint8_t { kLoad, kKnn, kRadius, kMatrix, kList, kDescribe, kDrop };
+
+// Real numbers stay as text, because the flag parser would round them twice. An empty string is a
+// flag that was not given.
+struct Arguments {
+  Command command = Command::kList;
+  std::string server;
+  std::optional<double> timeout_seconds;
+  bool quiet = false;
+
+  std::string set;
+  std::vector<std::string> metrics;
+  std::string p;
+  std::string box;
+  std::string dtype;
+  ReadOptions read;
+
+  // load
+  std::vector<std::string> files;
+  bool append = false;
+  bool replace = false;
+
+  // knn, radius and matrix
+  std::string queries;
+  std::vector<std::string> query_columns;
+  std::string ids;
+  std::string query_ids;
+  std::string output;
+  bool exclude_self = false;
+
+  // knn
+  int64_t k = 0;
+  std::string max_distance;
+
+  // radius
+  std::string radius;
+  std::string radii;
+  std::optional<int64_t> limit;
+  bool count = false;
+  bool no_distances = false;
+  bool any_query = false;
+};
+
+// The arguments; or, having printed the help or what is wrong, the status to exit with.
+std::variant<Arguments, int> ParseArguments(int argc, const char* const* argv);
+
+}  // namespace vernier::cli

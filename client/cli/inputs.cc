@@ -1,0 +1,139 @@
+#include "client/cli/inputs.h"
+
+#include <cmath>
+#include <cstdio>
+#include <filesystem>
+#include <utility>
+
+#include "absl/strings/str_format.h"
+#include "client/internal/text.h"
+#include "client/internal/try.h"
+#include "client/io/read.h"
+
+namespace vernier::cli {
+namespace {
+
+template <typename T>
+std::optional<std::vector<T>> ParseList(const std::string& text) {
+  std::vector<T> values;
+  for (const std::string& item : internal::Split(text, ',')) {
+    const std::optional<T> value = internal::ParseNumber<T>(item);
+    if (!value) return std::nullopt;
+    values.push_back(*value);
+  }
+  return values;
+}
+
+absl::StatusOr<std::vector<double>> ReadList(std::string_view flag, const std::string& path) {
+  if (std::error_code error; path != "-" && !std::filesystem::exists(path, error)) {
+    return absl::InvalidArgumentError(absl::StrFormat(
+        "%s: %s is neither a list of numbers nor a file", flag, internal::Quote(path)));
+  }
+  VERNIER_TRY_ASSIGN(const PointFile file, ReadPoints(path, {.columns = {"all"}}));
+  if (file.points.rows() > 1 && file.points.dimension() > 1) {
+    return absl::InvalidArgumentError(
+        absl::StrFormat("%s: %s has %d columns, not one", flag, path, file.points.dimension()));
+  }
+  return ToFloat64(file.points);
+}
+
+}  // namespace
+
+void Note(const Arguments& arguments, std::string_view text) {
+  if (!arguments.quiet) absl::FPrintF(stderr, "%s\n", text);
+}
+
+absl::StatusOr<std::optional<double>> ParseReal(std::string_view flag, const std::string& text) {
+  const std::optional<double> value = internal::ParseNumber<double>(text);
+  if (value || text.empty()) return value;
+  return absl::InvalidArgumentError(
+      absl::StrFormat("%s: %s is not a number", flag, internal::Quote(text)));
+}
+
+absl::StatusOr<std::vector<double>> ParseReals(std::string_view flag, const std::string& text) {
+  if (text.empty()) return std::vector<double>();
+  if (auto values = ParseList<double>(text)) return *std::move(values);
+  return ReadList(flag, text);
+}
+
+absl::StatusOr<std::vector<int64_t>> ParseIds(std::string_view flag, const std::string& text) {
+  if (auto ids = ParseList<int64_t>(text)) return *std::move(ids);
+  VERNIER_TRY_ASSIGN(const std::vector<double> values, ParseReals(flag, text));
+  std::vector<int64_t> ids;
+  for (const double value : values) {
+    if (value != std::trunc(value) || std::abs(value) >= 0x1p53) {
+      return absl::InvalidArgumentError(
+          absl::StrFormat("%s: %s is not an id", flag, internal::FormatNumber(value)));
+    }
+    ids.push_back(static_cast<int64_t>(value));
+  }
+  return ids;
+}
+
+absl::StatusOr<std::vector<Metric>> MetricsOf(const Arguments& arguments) {
+  VERNIER_TRY_ASSIGN(const std::optional<double> p, ParseReal("-p", arguments.p));
+  bool p_is_used = false;
+  std::vector<Metric> metrics;
+  for (const std::string& name : arguments.metrics) {
+    VERNIER_TRY_ASSIGN(Metric metric, ParseMetric(name));
+    if (metric.kind == MetricKind::kMinkowski && !metric.p) {
+      if (!p) return absl::InvalidArgumentError("minkowski needs an exponent: add -p P");
+      metric.p = p;
+      p_is_used = true;
+    }
+    metrics.push_back(metric);
+  }
+  if (p && !p_is_used) return absl::InvalidArgumentError("-p needs --metric minkowski");
+  return metrics;
+}
+
+absl::StatusOr<std::vector<double>> BoxOf(const Arguments& arguments, int64_t dimension) {
+  VERNIER_TRY_ASSIGN(std::vector<double> box, ParseReals("--box", arguments.box));
+  return box.size() == 1 ? std::vector(dimension, box.front()) : box;
+}
+
+std::optional<DataType> TypeOf(const Arguments& arguments) {
+  if (arguments.dtype.empty()) return std::nullopt;
+  return arguments.dtype == "float32" ? DataType::kFloat32 : DataType::kFloat64;
+}
+
+absl::StatusOr<Points> ReadInput(const std::string& path, ReadOptions options, const Schema& schema,
+                                 const Arguments& arguments) {
+  options.dimension = schema.dimension;
+  options.geographic = !schema.metrics.empty() && schema.metrics[0].kind == MetricKind::kHaversine;
+  VERNIER_TRY_ASSIGN(const PointFile file, ReadPoints(path, options));
+  const std::string name = path == "-" ? "standard input" : path;
+  for (const std::string& note : file.notes) Note(arguments, absl::StrFormat("%s: %s", name, note));
+
+  const Points& points = file.points;
+  if (schema.dimension != 0 && points.dimension() != schema.dimension) {
+    return absl::InvalidArgumentError(
+        absl::StrFormat("%s: its points have %d coordinates, but the others have %d", name,
+                        points.dimension(), schema.dimension));
+  }
+  // A matrix's --dtype is that of its entries.
+  const bool rounds =
+      TypeOf(arguments) == DataType::kFloat32 && arguments.command != Command::kMatrix;
+  if (!rounds || StorageFor(points.type()) == DataType::kFloat32) return points;
+  absl::StatusOr<Points> rounded = RoundToFloat32(points);
+  if (rounded.ok()) return rounded;
+  return absl::OutOfRangeError(absl::StrFormat("%s: %s", name, rounded.status().message()));
+}
+
+absl::StatusOr<std::optional<SetInfo>> FindSet(const Client& client, const std::string& name) {
+  absl::StatusOr<SetInfo> set = client.GetSet(name);
+  if (absl::IsNotFound(set.status())) return std::nullopt;
+  return set;
+}
+
+absl::Status CreateProvisionally(const Client& client, const Arguments& arguments,
+                                 const std::string& name, const Schema& schema, Undo& undo) {
+  VERNIER_TRY(client.CreateSet(name, schema).status());
+  undo.Arm([server = arguments.server, name] {
+    const absl::Status status = Client(server, {.timeout = absl::Seconds(3)}).DeleteSet(name);
+    if (!status.ok()) absl::FPrintF(stderr, "vernier: could not drop the set %s\n", name);
+  });
+  return absl::OkStatus();
+}
+
+}  // namespace vernier::cli

@@ -1,0 +1,49 @@
+// Turns the text of flags, and the files that they name, into values.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "client/cli/arguments.h"
+#include "client/cli/undo.h"
+#include "client/client.h"
+
+namespace vernier::cli {
+
+// Tells the user, unless they asked for quiet.
+void Note(const Arguments& arguments, std::string_view text);
+
+// Nothing if `text` is empty. `flag` is for the message.
+absl::StatusOr<std::optional<double>> ParseReal(std::string_view flag, const std::string& text);
+
+// Numbers between commas, or else a file that holds one row or one column of them.
+absl::StatusOr<std::vector<double>> ParseReals(std::string_view flag, const std::string& text);
+absl::StatusOr<std::vector<int64_t>> ParseIds(std::string_view flag, const std::string& text);
+
+// --metric, with -p.
+absl::StatusOr<std::vector<Metric>> MetricsOf(const Arguments& arguments);
+
+// --box, with a single length repeated for each axis.
+absl::StatusOr<std::vector<double>> BoxOf(const Arguments& arguments, int64_t dimension);
+
+// --dtype.
+std::optional<DataType> TypeOf(const Arguments& arguments);
+
+// Reads a file of points for `schema`, whose dimension is 0 if any will do, and tells the user what
+// the reader chose.
+absl::StatusOr<Points> ReadInput(const std::string& path, ReadOptions options, const Schema& schema,
+                                 const Arguments& arguments);
+
+// The set, or nothing if there is none of that name.
+absl::StatusOr<std::optional<SetInfo>> FindSet(const Client& client, const std::string& name);
+
+// Creates a set that `undo` deletes.
+absl::Status CreateProvisionally(const Client& client, const Arguments& arguments,
+                                 const std::string& name, const Schema& schema, Undo& undo);
+
+}  // namespace vernier::cli

@@ -1,0 +1,91 @@
+#include "client/cli/output.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
+#include "client/internal/text.h"
+#include "client/io/npy.h"
+
+namespace vernier::cli {
+
+absl::Status ReaderHasLeft() { return absl::CancelledError("the output was closed"); }
+
+Output::~Output() {
+  if (file_ >= 0) close(file_);
+}
+
+absl::Status Output::Open(const std::string& path) {
+  path_ = path;
+  is_npy_ = absl::EndsWithIgnoreCase(path, ".npy");
+  std::error_code error;
+  const std::filesystem::file_status existing = std::filesystem::status(path, error);
+  if (path.empty() || path == "-") {
+    path_ = "standard output";
+    file_ = dup(STDOUT_FILENO);
+  } else if (exists(existing) && !is_regular_file(existing)) {
+    file_ = open(path.c_str(), O_WRONLY | O_CLOEXEC);  // A device or a pipe cannot be replaced.
+  } else {
+    if (exists(existing)) path_ = std::filesystem::canonical(path);  // Through any link.
+    partial_path_ = absl::StrFormat("%s.%d.partial", path_, getpid());
+    file_ = open(partial_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (file_ >= 0) partial_file_.Arm([partial = partial_path_] { unlink(partial.c_str()); });
+  }
+  if (file_ < 0) Fail();
+  return status_;
+}
+
+void Output::StartRecords(std::span<const Field> fields) {
+  const auto describe = [](const Field& field) {
+    return absl::StrFormat("('%s', '%s')", field.name, field.type);
+  };
+  Start(absl::StrFormat("[%s]", internal::Join(fields, ", ", describe)), {0},
+        internal::Join(fields, ",", &Field::name) + "\n");
+}
+
+void Output::StartMatrix(std::string_view type, int64_t columns) {
+  Start(absl::StrFormat("'%s'", type), {0, columns}, "");
+}
+
+void Output::Start(std::string descr, std::vector<int64_t> shape, std::string_view csv_header) {
+  descr_ = std::move(descr);
+  shape_ = std::move(shape);
+  const std::string header = is_npy_ ? io::NpyHeader(descr_, shape_) : std::string(csv_header);
+  used_ = header.copy(buffer_.data(), buffer_.size());
+}
+
+void Output::Flush() {
+  for (std::span rest(buffer_.data(), std::exchange(used_, 0)); !rest.empty() && status_.ok();) {
+    const ssize_t count = write(file_, rest.data(), rest.size());
+    if (count >= 0) rest = rest.subspan(count);
+    if (count < 0 && errno != EINTR) Fail();
+  }
+}
+
+void Output::Fail() {
+  const int error = errno;
+  status_.Update(error == EPIPE ? ReaderHasLeft()
+                                : absl::ErrnoToStatus(error, "cannot write to " + path_));
+}
+
+absl::Status Output::Finish() {
+  Flush();
+  if (is_npy_) {
+    const std::string header = io::NpyHeader(descr_, shape_);
+    if (pwrite(file_, header.data(), header.size(), 0) != std::ssize(header)) Fail();
+  }
+  if (close(std::exchange(file_, -1)) != 0) Fail();
+  if (status_.ok() && !partial_path_.empty()) {
+    if (std::rename(partial_path_.c_str(), path_.c_str()) != 0) Fail();
+    if (status_.ok()) partial_file_.Dismiss();
+  }
+  return status_;
+}
+
+}  // namespace vernier::cli

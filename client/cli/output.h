@@ -1,0 +1,85 @@
+// Where results go.
+#pragma once
+
+#include <charconv>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "client/cli/undo.h"
+
+namespace vernier::cli {
+
+// The failure of a write to a pipe that nothing reads any more.
+absl::Status ReaderHasLeft();
+
+// Writes a table of numbers as CSV, with the fewest digits that read back exactly, or as a .npy
+// array. A file appears under its name only once it is complete.
+class Output {
+ public:
+  struct Field {
+    std::string_view name;
+    std::string_view type;  // NumPy's: "<i8", "<f8".
+  };
+
+  Output() = default;
+  Output(const Output&) = delete;
+  Output& operator=(const Output&) = delete;
+  ~Output();
+
+  // An empty `path` is standard output. One that ends in .npy gets an array, and any other CSV.
+  absl::Status Open(const std::string& path);
+
+  // Call one of these before any value. Records have a CSV header, or make a structured array.
+  void StartRecords(std::span<const Field> fields);
+  void StartMatrix(std::string_view type, int64_t columns);
+
+  // Writes the next value, of the type that was declared for it, and then `separator` in CSV: a
+  // comma, or a line feed to end the row.
+  template <typename T>
+  void Put(T value, char separator) {
+    if (used_ + kMaxValueBytes > buffer_.size()) Flush();
+    char* next = buffer_.data() + used_;
+    if (is_npy_) {
+      std::memcpy(next, &value, sizeof(value));
+      used_ += sizeof(value);
+    } else {
+      next = std::to_chars(next, next + kMaxValueBytes, value).ptr;
+      *next++ = separator;
+      used_ = next - buffer_.data();
+    }
+  }
+
+  // Counts rows that have been written.
+  void AddRows(int64_t count) { shape_.front() += count; }
+
+  // The first failure to write, after which values are dropped.
+  const absl::Status& status() const { return status_; }
+
+  absl::Status Finish();
+
+ private:
+  static constexpr size_t kMaxValueBytes = 32;
+
+  void Start(std::string descr, std::vector<int64_t> shape, std::string_view csv_header);
+  void Flush();
+  void Fail();
+
+  std::string path_;
+  std::string partial_path_;  // Empty unless the file is written under another name.
+  Undo partial_file_;
+  int file_ = -1;
+  bool is_npy_ = false;
+  std::string descr_;
+  std::vector<int64_t> shape_;
+  std::vector<char> buffer_ = std::vector<char>(size_t{1} << 18);
+  size_t used_ = 0;
+  absl::Status status_;
+};
+
+}  // namespace vernier::cli

@@ -1,0 +1,145 @@
+// knn, radius and matrix.
+#include <array>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "client/cli/commands.h"
+#include "client/cli/inputs.h"
+#include "client/cli/output.h"
+#include "client/cli/sides.h"
+#include "client/internal/try.h"
+
+namespace vernier::cli {
+namespace {
+
+constexpr Output::Field kQuery = {"query", "<i8"};
+constexpr Output::Field kId = {"id", "<i8"};
+constexpr Output::Field kDistance = {"distance", "<f8"};
+constexpr Output::Field kTotal = {"total", "<i8"};
+constexpr Output::Field kCount = {"count", "<i8"};
+
+// Opens the output and resolves the sides, lets `query` write its answer, and finishes the output.
+template <typename Query>
+absl::Status RunQuery(const Client& client, const Arguments& arguments, const Query& query) {
+  Output output;
+  VERNIER_TRY(output.Open(arguments.output));
+  Sides sides(client, arguments);
+  VERNIER_TRY(sides.Resolve());
+  VERNIER_TRY(query(sides, output));
+  return output.Finish();
+}
+
+// Stops at the first failure, to read or to write.
+template <typename Piece, typename Write>
+absl::Status Drain(Stream<Piece> stream, const Output& output, const Write& write) {
+  for (const absl::StatusOr<Piece>& piece : stream) {
+    VERNIER_TRY(piece.status());
+    write(*piece);
+    VERNIER_TRY(output.status());
+  }
+  return absl::OkStatus();
+}
+
+void WriteList(const NeighborList& list, Output& output) {
+  const char before_total = list.total ? ',' : '\n';
+  for (size_t rank = 0; rank < list.ids.size(); ++rank) {
+    output.Put(list.query_id, ',');
+    output.Put(list.ids[rank], list.distances.empty() ? before_total : ',');
+    if (!list.distances.empty()) output.Put(list.distances[rank], before_total);
+    if (list.total) output.Put(*list.total, '\n');
+  }
+  output.AddRows(std::ssize(list.ids));
+}
+
+absl::Status WriteLists(Stream<NeighborBatch> stream, bool distances, bool totals, Output& output) {
+  std::vector fields = {kQuery, kId};
+  if (distances) fields.push_back(kDistance);
+  if (totals) fields.push_back(kTotal);
+  output.StartRecords(fields);
+  return Drain(std::move(stream), output, [&](const NeighborBatch& batch) {
+    for (const NeighborList& list : batch.lists) WriteList(list, output);
+  });
+}
+
+absl::Status WriteCounts(Stream<CountBatch> stream, Output& output) {
+  output.StartRecords(std::array{kQuery, kCount});
+  return Drain(std::move(stream), output, [&](const CountBatch& batch) {
+    for (const NeighborCount& count : batch) {
+      output.Put(count.query_id, ',');
+      output.Put(count.count, '\n');
+    }
+    output.AddRows(std::ssize(batch.counts));
+  });
+}
+
+absl::Status WriteIds(const absl::StatusOr<std::vector<int64_t>>& ids, Output& output) {
+  VERNIER_TRY(ids.status());
+  output.StartRecords(std::array{kId});
+  for (const int64_t id : *ids) output.Put(id, '\n');
+  output.AddRows(std::ssize(*ids));
+  return absl::OkStatus();
+}
+
+absl::Status WriteMatrix(Stream<MatrixBlock> stream, Output& output) {
+  bool started = false;
+  return Drain(std::move(stream), output, [&](const MatrixBlock& block) {
+    const int64_t columns = block.info.data_count;
+    const auto write = [&]<typename T>(std::span<const T> entries) {
+      if (!std::exchange(started, true)) {
+        output.StartMatrix(sizeof(T) == 4 ? "<f4" : "<f8", columns);
+        output.AddRows(block.info.query_count);
+      }
+      int64_t column = block.first_column;
+      for (const T entry : entries) {
+        if (++column == columns) column = 0;
+        output.Put(entry, column == 0 ? '\n' : ',');
+      }
+    };
+    std::visit(write, block.entries);
+  });
+}
+
+}  // namespace
+
+absl::Status Knn(const Client& client, const Arguments& arguments) {
+  NearestOptions options = {.k = arguments.k, .exclude_self = arguments.exclude_self};
+  VERNIER_TRY_ASSIGN(options.max_distance, ParseReal("--max-distance", arguments.max_distance));
+  return RunQuery(client, arguments, [&](const Sides& sides, Output& output) {
+    options.metric = sides.metric();
+    return WriteLists(client.Nearest(sides.data(), sides.queries(), options), /*distances=*/true,
+                      /*totals=*/false, output);
+  });
+}
+
+absl::Status Radius(const Client& client, const Arguments& arguments) {
+  if (arguments.radius.empty() && arguments.radii.empty()) {
+    return absl::InvalidArgumentError("give a radius with -r, or one for each query with --radii");
+  }
+  VERNIER_TRY_ASSIGN(const std::vector<double> radii, ParseReals("--radii", arguments.radii));
+  RadiusOptions options = {.radii = radii,
+                           .limit = arguments.limit,
+                           .distances = !arguments.no_distances,
+                           .exclude_self = arguments.exclude_self};
+  VERNIER_TRY_ASSIGN(options.radius, ParseReal("-r", arguments.radius));
+  return RunQuery(client, arguments, [&](const Sides& sides, Output& output) {
+    options.metric = sides.metric();
+    if (arguments.count) {
+      return WriteCounts(client.RadiusCounts(sides.data(), sides.queries(), options), output);
+    }
+    if (arguments.any_query) {
+      return WriteIds(client.RadiusUnion(sides.data(), sides.queries(), options), output);
+    }
+    return WriteLists(client.Radius(sides.data(), sides.queries(), options), options.distances,
+                      options.limit.has_value(), output);
+  });
+}
+
+absl::Status Matrix(const Client& client, const Arguments& arguments) {
+  return RunQuery(client, arguments, [&](const Sides& sides, Output& output) {
+    const MatrixOptions options = {.metric = sides.metric(), .type = TypeOf(arguments)};
+    return WriteMatrix(client.Matrix(sides.data(), sides.queries(), options), output);
+  });
+}
+
+}  // namespace vernier::cli

@@ -1,0 +1,130 @@
+// load, list, describe and drop.
+#include <algorithm>
+#include <cstdio>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
+#include "client/cli/commands.h"
+#include "client/cli/inputs.h"
+#include "client/cli/undo.h"
+#include "client/internal/text.h"
+#include "client/internal/try.h"
+
+namespace vernier::cli {
+namespace {
+
+// Queries accept "@name", so these commands do too.
+std::string SetName(const Arguments& arguments) {
+  return arguments.set.substr(arguments.set.starts_with('@') ? 1 : 0);
+}
+
+std::string ListMetrics(const Schema& schema) {
+  return internal::Join(schema.metrics, " ", [](const Metric& metric) { return NameOf(metric); });
+}
+
+std::string ListBox(const Schema& schema) {
+  return schema.box.empty() ? "none" : internal::Join(schema.box, ",", internal::FormatNumber);
+}
+
+std::string Summarize(const Schema& schema) {
+  return absl::StrFormat("%d-D %s, %s%s", schema.dimension, NameOf(schema.type),
+                         ListMetrics(schema), schema.box.empty() ? "" : ", box " + ListBox(schema));
+}
+
+std::string CsvCell(const std::string& text) {
+  if (text.find_first_of(",\"") == std::string::npos) return text;
+  return '"' + absl::StrReplaceAll(text, {{"\"", "\"\""}}) + '"';
+}
+
+absl::Status Print(const std::string& text) {
+  if (std::fputs(text.c_str(), stdout) >= 0 && std::fflush(stdout) == 0) return absl::OkStatus();
+  return absl::ErrnoToStatus(errno, "cannot write to standard output");
+}
+
+struct Upload {
+  Schema schema;
+  std::vector<Points> files;
+};
+
+// Reads the files. The schema is what the flags say, and otherwise what the set or the files do.
+absl::StatusOr<Upload> PrepareUpload(const Arguments& arguments,
+                                     const std::optional<SetInfo>& existing) {
+  Upload upload = {.schema = existing ? existing->schema
+                                      : Schema{.type = DataType::kFloat32, .metrics = {Metric{}}}};
+  Schema& schema = upload.schema;
+  VERNIER_TRY_ASSIGN(const std::vector<Metric> metrics, MetricsOf(arguments));
+  if (!metrics.empty()) schema.metrics = metrics;
+
+  for (const std::string& path : arguments.files) {
+    VERNIER_TRY_ASSIGN(const Points points, ReadInput(path, arguments.read, schema, arguments));
+    schema.dimension = points.dimension();
+    if (!existing && StorageFor(points.type()) == DataType::kFloat64) {
+      schema.type = DataType::kFloat64;
+    }
+    upload.files.push_back(points);
+  }
+  schema.type = TypeOf(arguments).value_or(schema.type);
+  if (!arguments.box.empty()) {
+    VERNIER_TRY_ASSIGN(schema.box, BoxOf(arguments, schema.dimension));
+  }
+  return upload;
+}
+
+}  // namespace
+
+absl::Status Load(const Client& client, const Arguments& arguments) {
+  const std::string name = SetName(arguments);
+  VERNIER_TRY_ASSIGN(const std::optional<SetInfo> existing, FindSet(client, name));
+  if (existing && !arguments.append && !arguments.replace) {
+    return absl::AlreadyExistsError(
+        absl::StrFormat("the set %s exists: add --append or --replace", name));
+  }
+  VERNIER_TRY_ASSIGN(const Upload upload, PrepareUpload(arguments, existing));
+  if (existing && upload.schema != existing->schema) {
+    return absl::FailedPreconditionError(absl::StrFormat(
+        "the set %1$s is %2$s, and cannot become %3$s: `vernier drop %1$s` and load it again", name,
+        Summarize(existing->schema), Summarize(upload.schema)));
+  }
+
+  Undo creation;
+  if (!existing) VERNIER_TRY(CreateProvisionally(client, arguments, name, upload.schema, creation));
+  const std::vector<PointsView> parts(upload.files.begin(), upload.files.end());
+  VERNIER_TRY_ASSIGN(const WriteResult written,
+                     client.Write(name, parts, {.replace = arguments.replace}));
+  creation.Dismiss();
+
+  int64_t rows = 0;
+  for (const PointsView& part : parts) rows += part.rows();
+  Note(arguments, absl::StrFormat("loaded %d point%s into %s (%s), with ids from %d", rows,
+                                  rows == 1 ? "" : "s", name, Summarize(written.set.schema),
+                                  written.first_id));
+  return absl::OkStatus();
+}
+
+absl::Status List(const Client& client, const Arguments& /*arguments*/) {
+  VERNIER_TRY_ASSIGN(const std::vector<SetInfo> sets, client.ListSets());
+  std::string text = "name,points,dimension,dtype,metrics\n";
+  for (const SetInfo& set : sets) {
+    absl::StrAppendFormat(&text, "%s,%d,%d,%s,%s\n", CsvCell(set.name), set.point_count,
+                          set.schema.dimension, NameOf(set.schema.type), ListMetrics(set.schema));
+  }
+  return Print(text);
+}
+
+absl::Status Describe(const Client& client, const Arguments& arguments) {
+  VERNIER_TRY_ASSIGN(const SetInfo set, client.GetSet(SetName(arguments)));
+  return Print(absl::StrFormat(
+      "name: %s\npoints: %d\ndimension: %d\ndtype: %s\nmetrics: %s\nbox: %s\nversion: %d\n"
+      "device bytes: %d\n",
+      set.name, set.point_count, set.schema.dimension, NameOf(set.schema.type),
+      ListMetrics(set.schema), ListBox(set.schema), set.version, set.device_bytes));
+}
+
+absl::Status Drop(const Client& client, const Arguments& arguments) {
+  return client.DeleteSet(SetName(arguments));
+}
+
+}  // namespace vernier::cli

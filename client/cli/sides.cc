@@ -1,0 +1,127 @@
+#include "client/cli/sides.h"
+
+#include <filesystem>
+#include <random>
+#include <variant>
+
+#include "absl/strings/str_format.h"
+#include "client/cli/inputs.h"
+#include "client/internal/text.h"
+#include "client/internal/try.h"
+
+namespace vernier::cli {
+namespace {
+
+// Data past this are uploaded once rather than sent with each request.
+constexpr size_t kMaxInlineBytes = 8 << 20;
+
+bool IsFile(const std::string& path) {
+  std::error_code error;
+  return path == "-" ||
+         (std::filesystem::exists(path, error) && !std::filesystem::is_directory(path, error));
+}
+
+std::string TemporaryName() {
+  std::random_device random;
+  return absl::StrFormat("temporary-%08x%08x", random(), random());
+}
+
+}  // namespace
+
+absl::Status Sides::Resolve() {
+  VERNIER_TRY(FindSets());
+  VERNIER_TRY(ChooseMetric());
+  VERNIER_TRY(ReadFiles());
+  return PickByIds();
+}
+
+absl::Status Sides::FindSets() {
+  const std::string& name = arguments_.set;
+  if (name.starts_with('@')) {
+    VERNIER_TRY_ASSIGN(data_set_, client_.GetSet(name.substr(1)));
+  } else if (IsFile(name)) {
+    const absl::Status lookup = client_.GetSet(name).status();
+    if (absl::IsUnavailable(lookup)) return lookup;  // Before a long read.
+    if (lookup.ok()) {
+      return absl::InvalidArgumentError(absl::StrFormat(
+          "%1$s is both a set and a file: write @%1$s for the set, or ./%1$s for the file", name));
+    }
+  } else {
+    VERNIER_TRY_ASSIGN(data_set_, FindSet(client_, name));
+    if (!data_set_) {
+      return absl::NotFoundError(
+          absl::StrFormat("there is no set or file named %s: `vernier list` shows the sets", name));
+    }
+  }
+  if (arguments_.queries.starts_with('@')) {
+    VERNIER_TRY_ASSIGN(query_set_, client_.GetSet(arguments_.queries.substr(1)));
+    queries_ = query_set_->name;
+    schema_ = query_set_->schema;
+  }
+  if (data_set_) {
+    data_ = data_set_->name;
+    schema_ = data_set_->schema;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Sides::ChooseMetric() {
+  VERNIER_TRY_ASSIGN(const std::vector<Metric> metrics, MetricsOf(arguments_));
+  if (metrics.size() > 1) return absl::InvalidArgumentError("a query takes one --metric");
+  if (!metrics.empty()) schema_.metrics = metrics;
+  schema_.metrics.resize(1);
+  return absl::OkStatus();
+}
+
+absl::Status Sides::ReadFiles() {
+  if (arguments_.set == "-" && arguments_.queries == "-") {
+    return absl::InvalidArgumentError("standard input can be SET or QUERIES, but not both");
+  }
+  if (data_set_ && !arguments_.box.empty()) {
+    return absl::InvalidArgumentError("a set's --box is fixed when it is loaded");
+  }
+  Points data;
+  if (!data_set_) {
+    VERNIER_TRY_ASSIGN(data, ReadInput(arguments_.set, arguments_.read, schema_, arguments_));
+    schema_.dimension = data.dimension();
+    data_ = data;
+  }
+  if (!query_set_ && !arguments_.queries.empty()) {
+    ReadOptions options = arguments_.read;
+    if (!arguments_.query_columns.empty()) options.columns = arguments_.query_columns;
+    VERNIER_TRY_ASSIGN(queries_, ReadInput(arguments_.queries, options, schema_, arguments_));
+  }
+
+  const bool needs_set = data.bytes().size() > kMaxInlineBytes || !arguments_.box.empty() ||
+                         !arguments_.ids.empty() ||
+                         (arguments_.queries.empty() && !arguments_.query_ids.empty());
+  return !data_set_ && needs_set ? UploadData(data) : absl::OkStatus();
+}
+
+absl::Status Sides::UploadData(const Points& points) {
+  schema_.type = StorageFor(points.type());
+  if (!arguments_.box.empty()) {
+    VERNIER_TRY_ASSIGN(schema_.box, BoxOf(arguments_, points.dimension()));
+  }
+  const std::string name = TemporaryName();
+  VERNIER_TRY(CreateProvisionally(client_, arguments_, name, schema_, temporary_set_));
+  data_ = name;
+  return client_.Write(name, points).status();
+}
+
+absl::Status Sides::PickByIds() {
+  if (!arguments_.query_ids.empty()) {
+    const Side& whole = arguments_.queries.empty() ? data_ : queries_;
+    const auto* set = std::get_if<std::string>(&whole.source);
+    if (set == nullptr) return absl::InvalidArgumentError("--query-ids needs QUERIES to be a set");
+    VERNIER_TRY_ASSIGN(query_ids_, ParseIds("--query-ids", arguments_.query_ids));
+    queries_ = Subset{*set, query_ids_};
+  }
+  if (!arguments_.ids.empty()) {
+    VERNIER_TRY_ASSIGN(ids_, ParseIds("--ids", arguments_.ids));
+    data_ = Subset{std::get<std::string>(data_.source), ids_};
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace vernier::cli

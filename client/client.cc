@@ -1,0 +1,100 @@
+// The calls that manage sets. The queries are in client_queries.cc.
+#include "client/client.h"
+
+#include <algorithm>
+
+#include "absl/time/clock.h"
+#include "client/internal/connection.h"
+#include "client/internal/try.h"
+#include "client/internal/wire.h"
+
+namespace vernier {
+namespace {
+
+// Small enough that the server works on one message while the next is on its way.
+constexpr int64_t kUploadBytes = int64_t{2} << 20;
+
+absl::StatusOr<std::vector<PointsView>> CutIntoMessages(std::span<const PointsView> parts) {
+  std::vector<PointsView> chunks;
+  for (const PointsView& part : parts) {
+    VERNIER_TRY(internal::CheckShape(part));
+    const int64_t step = std::max<int64_t>(1, kUploadBytes / part.row_bytes());
+    for (int64_t first = 0; first < part.rows(); first += step) {
+      chunks.push_back(part.Slice(first, std::min(step, part.rows() - first)));
+    }
+  }
+  return chunks;
+}
+
+}  // namespace
+
+Client::Client(std::string_view address, const ClientOptions& options)
+    : connection_(internal::Connection::Open(std::string(address))), options_(options) {}
+
+absl::Time Client::Deadline(absl::Duration timeout) const {
+  return absl::Now() + std::min(timeout, options_.timeout);
+}
+
+absl::StatusOr<SetInfo> Client::CreateSet(std::string_view name, const Schema& schema) const {
+  v1::CreateSetRequest request;
+  request.set_name(std::string(name));
+  internal::Encode(schema, *request.mutable_schema());
+  VERNIER_TRY_ASSIGN(const auto response, connection_->Call(request, Deadline()));
+  return internal::Decode(response.set());
+}
+
+absl::StatusOr<SetInfo> Client::GetSet(std::string_view name) const {
+  v1::GetSetRequest request;
+  request.set_name(std::string(name));
+  VERNIER_TRY_ASSIGN(const auto response, connection_->Call(request, Deadline()));
+  return internal::Decode(response.set());
+}
+
+absl::StatusOr<std::vector<SetInfo>> Client::ListSets() const {
+  const auto reply = connection_->Start(v1::ListSetsRequest(), Deadline());
+  std::vector<SetInfo> sets;
+  for (v1::ListSetsResponse response;;) {
+    VERNIER_TRY_ASSIGN(const bool more, reply->Read(response));
+    if (!more) return sets;
+    for (const v1::PointSet& set : response.sets()) sets.push_back(internal::Decode(set));
+  }
+}
+
+absl::Status Client::DeleteSet(std::string_view name) const {
+  v1::DeleteSetRequest request;
+  request.set_name(std::string(name));
+  return connection_->Call(request, Deadline()).status();
+}
+
+absl::StatusOr<WriteResult> Client::Write(std::string_view set, PointsView points,
+                                          const WriteOptions& options) const {
+  return Write(set, std::span(&points, 1), options);
+}
+
+absl::StatusOr<WriteResult> Client::Write(std::string_view set, std::span<const PointsView> parts,
+                                          const WriteOptions& options) const {
+  VERNIER_TRY_ASSIGN(const std::vector<PointsView> chunks, CutIntoMessages(parts));
+  size_t sent = 0;
+  int64_t rows = 0;
+  const auto next = [&](v1::WritePointsRequest& request) {
+    request.clear_header();
+    if (sent == 0) {
+      request.mutable_header()->set_set(std::string(set));
+      request.mutable_header()->set_mode(options.replace ? v1::WRITE_MODE_REPLACE
+                                                         : v1::WRITE_MODE_APPEND);
+    }
+    if (sent < chunks.size()) {
+      internal::Encode(chunks[sent], *request.mutable_points());
+      rows += chunks[sent++].rows();
+    }
+    if (sent == chunks.size()) request.mutable_commit()->set_row_count(rows);
+  };
+  VERNIER_TRY_ASSIGN(const auto response, connection_->Write(next, Deadline(options.timeout)));
+  return WriteResult{.set = internal::Decode(response.set()), .first_id = response.first_id()};
+}
+
+std::string ReasonOf(const absl::Status& status) {
+  return std::string(status.GetPayload(internal::kReasonPayload).value_or(absl::Cord()));
+}
+
+}  // namespace vernier

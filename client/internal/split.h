@@ -1,0 +1,28 @@
+// Divides a call's queries among as few requests as will hold them.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "client/query.h"
+
+namespace vernier::internal {
+
+// The queries of one request. It views those of the call.
+struct Part {
+  int64_t first = 0;
+  Side queries;
+  std::span<const double> radii;
+};
+
+// How many points a side sends or names by id. 0 for a whole set, which only the server can count.
+int64_t CountListed(const Side& side);
+
+// At least one part, in query order. `radii` may be empty. INVALID_ARGUMENT if a side is malformed,
+// or what cannot be divided does not fit in `max_bytes`.
+absl::StatusOr<std::vector<Part>> SplitQueries(const Side& data, const Side& queries,
+                                               std::span<const double> radii, int64_t max_bytes);
+
+}  // namespace vernier::internal

@@ -1,0 +1,162 @@
+#include "client/internal/wire.h"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+#include <span>
+#include <utility>
+
+#include "absl/strings/str_format.h"
+
+namespace vernier::internal {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "Points go out as they lie in memory.");
+
+// The library's enums list the API's values in order, less UNSPECIFIED.
+template <typename Wire, typename Own>
+constexpr Wire ToWire(Own value) {
+  return static_cast<Wire>(static_cast<int>(value) + 1);
+}
+
+template <typename Own>
+constexpr Own FromWire(int value) {
+  return static_cast<Own>(value - 1);
+}
+
+static_assert(ToWire<v1::DataType>(DataType::kUint32) == v1::DataType_MAX);
+static_assert(ToWire<v1::MetricKind>(MetricKind::kHaversine) == v1::MetricKind_MAX);
+
+template <typename T>
+std::span<const T> SpanOf(const google::protobuf::RepeatedField<T>& field) {
+  return {field.data(), static_cast<size_t>(field.size())};
+}
+
+// Whether an optional field has either no values or one for each of `count` things.
+template <typename Field>
+bool Parallel(const Field& field, int count) {
+  return field.empty() || field.size() == count;
+}
+
+absl::Status Malformed() { return absl::DataLossError("the server's reply is malformed"); }
+
+}  // namespace
+
+absl::Status CheckShape(PointsView points) {
+  constexpr int64_t kMaxDimension = 1 << 22;
+  if (points.dimension() < 1 || points.dimension() > kMaxDimension) {
+    return absl::InvalidArgumentError(absl::StrFormat("a point has from 1 to %d values, not %d",
+                                                      kMaxDimension, points.dimension()));
+  }
+  if (std::ssize(points.bytes()) % points.row_bytes() != 0) {
+    return absl::InvalidArgumentError(
+        absl::StrFormat("%d bytes of %s do not make whole rows of %d values", points.bytes().size(),
+                        NameOf(points.type()), points.dimension()));
+  }
+  return absl::OkStatus();
+}
+
+v1::DataType Encode(DataType type) { return ToWire<v1::DataType>(type); }
+
+void Encode(PointsView points, v1::Points& out) {
+  out.set_dimension(static_cast<int32_t>(points.dimension()));
+  out.set_raw_type(Encode(points.type()));
+  out.mutable_raw()->assign(reinterpret_cast<const char*>(points.bytes().data()),
+                            points.bytes().size());
+}
+
+void Encode(const Metric& metric, v1::Metric& out) {
+  out.set_kind(ToWire<v1::MetricKind>(metric.kind));
+  if (metric.p) out.set_p(*metric.p);
+}
+
+void Encode(const Schema& schema, v1::Schema& out) {
+  out.set_dimension(static_cast<int32_t>(std::clamp<int64_t>(schema.dimension, -1, INT32_MAX)));
+  out.set_data_type(Encode(schema.type));
+  for (const Metric& metric : schema.metrics) Encode(metric, *out.add_metrics());
+  out.mutable_box()->Add(schema.box.begin(), schema.box.end());
+}
+
+void Encode(const Side& side, v1::Side& out) {
+  if (const auto* points = std::get_if<Points>(&side.source)) {
+    Encode(*points, *out.mutable_points());
+  } else if (const auto* subset = std::get_if<Subset>(&side.source)) {
+    out.mutable_subset()->set_set(subset->set);
+    out.mutable_subset()->mutable_ids()->Assign(subset->ids.begin(), subset->ids.end());
+  } else {
+    out.set_set(std::get<std::string>(side.source));
+  }
+}
+
+SetInfo Decode(const v1::PointSet& set) {
+  const v1::Schema& wire = set.schema();
+  Schema schema = {.dimension = wire.dimension(),
+                   .type = FromWire<DataType>(wire.data_type()),
+                   .box = {wire.box().begin(), wire.box().end()}};
+  for (const v1::Metric& metric : wire.metrics()) {
+    schema.metrics.push_back({.kind = FromWire<MetricKind>(metric.kind()),
+                              .p = metric.has_p() ? std::optional(metric.p()) : std::nullopt});
+  }
+  return {.name = set.name(),
+          .schema = std::move(schema),
+          .version = set.version(),
+          .point_count = set.point_count(),
+          .device_bytes = set.device_bytes()};
+}
+
+absl::StatusOr<NeighborBatch> DecodeLists(std::shared_ptr<const v1::NeighborLists> lists,
+                                          const Place& place) {
+  const int count = lists->sizes_size();
+  if (std::accumulate(lists->sizes().begin(), lists->sizes().end(), int64_t{0}) !=
+          lists->ids_size() ||
+      !Parallel(lists->distances(), lists->ids_size()) || !Parallel(lists->totals(), count) ||
+      !Parallel(lists->query_ids(), count)) {
+    return Malformed();
+  }
+
+  NeighborBatch batch = {.info = place.info, .lists = std::vector<NeighborList>(count)};
+  size_t start = 0;
+  for (int i = 0; i < count; ++i) {
+    const size_t size = lists->sizes(i);
+    NeighborList& list = batch.lists[i];
+    list.query = place.first_query + lists->first_query() + i;
+    list.query_id = lists->query_ids().empty() ? list.query : lists->query_ids(i);
+    list.ids = SpanOf(lists->ids()).subspan(start, size);
+    if (!lists->distances().empty()) {
+      list.distances = SpanOf(lists->distances()).subspan(start, size);
+    }
+    if (!lists->totals().empty()) list.total = lists->totals(i);
+    list.continues = lists->continues() && i == count - 1;
+    start += size;
+  }
+  batch.storage = std::move(lists);
+  return batch;
+}
+
+absl::StatusOr<CountBatch> DecodeCounts(const v1::NeighborCounts& counts, const Place& place) {
+  if (!Parallel(counts.query_ids(), counts.totals_size())) return Malformed();
+  CountBatch batch = {.info = place.info};
+  batch.counts.reserve(counts.totals_size());
+  for (int i = 0; i < counts.totals_size(); ++i) {
+    const int64_t query = place.first_query + counts.first_query() + i;
+    batch.counts.push_back({.query = query,
+                            .query_id = counts.query_ids().empty() ? query : counts.query_ids(i),
+                            .count = counts.totals(i)});
+  }
+  return batch;
+}
+
+MatrixBlock DecodeMatrix(std::shared_ptr<const v1::MatrixResponse> block, const Place& place) {
+  MatrixBlock decoded = {.info = place.info,
+                         .first_row = place.first_query + block->first_row(),
+                         .first_column = block->first_column(),
+                         .entries = SpanOf(block->float32()),
+                         .row_ids = SpanOf(block->row_ids())};
+  if (block->result_type() == v1::DATA_TYPE_FLOAT64) decoded.entries = SpanOf(block->float64());
+  // Every request's reply names the columns; the caller hears them once.
+  if (place.first_query == 0) decoded.column_ids = SpanOf(block->column_ids());
+  decoded.storage = std::move(block);
+  return decoded;
+}
+
+}  // namespace vernier::internal

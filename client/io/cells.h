@@ -1,0 +1,25 @@
+// What the text of a cell says.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace vernier::io {
+
+// The value of a number such as "-1,5".
+std::optional<double> ParseDecimalComma(std::string_view cell);
+
+// Whether `cell` is a number, or stands where one was meant: "(4.75)", "1 234", "n/a".
+bool IsMeantAsNumber(std::string_view cell);
+
+// A column's name in lower case, without a comment marker before it or a unit in brackets after it.
+std::string PlainName(std::string_view name);
+
+// What a column's name says that it holds.
+enum class Role : uint8_t { kUnknown, kX, kY, kZ, kLatitude, kLongitude, kId };
+
+Role RoleOf(std::string_view name);
+
+}  // namespace vernier::io

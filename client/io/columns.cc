@@ -1,0 +1,202 @@
+#include "client/io/columns.h"
+
+#include <algorithm>
+#include <numeric>
+#include <optional>
+#include <ranges>
+
+#include "absl/status/status.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_format.h"
+#include "client/internal/text.h"
+#include "client/internal/try.h"
+#include "client/io/cells.h"
+
+namespace vernier::io {
+namespace {
+
+using Columns = std::vector<int64_t>;
+using Names = std::span<const std::string_view>;
+
+Columns Range(int64_t first, int64_t end) {
+  Columns columns(end - first);
+  std::iota(columns.begin(), columns.end(), first);
+  return columns;
+}
+
+template <typename Predicate>
+Columns Where(Names names, const Predicate& predicate) {
+  Columns columns = Range(0, std::ssize(names));
+  std::erase_if(columns, [&](int64_t column) { return !predicate(names[column]); });
+  return columns;
+}
+
+Columns WithRole(Names names, Role role) {
+  return Where(names, [role](std::string_view name) { return RoleOf(name) == role; });
+}
+
+// The columns that match `asked` the most closely.
+Columns Named(const std::string& asked, Names names) {
+  Columns found = Where(names, [&](std::string_view name) { return name == asked; });
+  if (!found.empty()) return found;
+  const std::string lower = absl::AsciiStrToLower(asked);
+  return Where(names, [&](std::string_view name) {
+    return PlainName(name) == lower || absl::AsciiStrToLower(std::string(name)) == lower;
+  });
+}
+
+absl::StatusOr<Columns> Find(const std::string& asked, Names names, int64_t width) {
+  const Columns named = Named(asked, names);
+  if (named.size() == 1) return named;
+  if (named.size() > 1) {
+    return absl::InvalidArgumentError(absl::StrFormat(
+        "%d columns are named %s: give a position instead", named.size(), internal::Quote(asked)));
+  }
+  if (asked == "all") return Range(0, width);
+
+  const std::vector<std::string> ends = internal::Split(asked, '-');
+  const auto first = internal::ParseNumber<int64_t>(ends.front());
+  const auto last = internal::ParseNumber<int64_t>(ends.back());
+  if (ends.size() <= 2 && first >= 1 && first <= last && last <= width) {
+    return Range(*first - 1, *last);
+  }
+  constexpr size_t kMaxShown = 30;
+  return absl::InvalidArgumentError(
+      absl::StrFormat("there is no column %s: the columns are %s", internal::Quote(asked),
+                      names.empty() ? absl::StrFormat("1 to %d, and have no names", width)
+                                    : internal::Join(names | std::views::take(kMaxShown), ", ")));
+}
+
+std::string_view CellOf(const Record& row, int64_t column) {
+  return column < std::ssize(row.cells) ? row.cells[column] : "";
+}
+
+// Words, as against numbers that are written badly: those must be refused, not left out.
+bool HoldsText(const Layout& layout, int64_t column) {
+  bool any = false;
+  for (const Record& row : layout.sample) {
+    const std::string_view cell = CellOf(row, column);
+    if (cell.empty()) continue;
+    if (IsMeantAsNumber(cell) || absl::ascii_isdigit(cell.front())) return false;
+    any = true;
+  }
+  return any;
+}
+
+// Whole numbers that rise: one at a time, or beside columns that have fractions.
+bool HoldsIndex(const Layout& layout, int64_t column) {
+  constexpr size_t kMinRows = 3;
+  if (layout.sample.size() < kMinRows) return false;
+  bool consecutive = true;
+  bool fractions = false;
+  std::optional<int64_t> before;
+  for (const Record& row : layout.sample) {
+    const auto value = internal::ParseNumber<int64_t>(CellOf(row, column));
+    if (value < 0 || value <= before) return false;
+    consecutive &= !before || *value - *before == 1;
+    fractions |= std::ranges::any_of(row.cells, [](std::string_view cell) {
+      return cell.find_first_of(".,") != std::string_view::npos;
+    });
+    before = value;
+  }
+  return consecutive || fractions;
+}
+
+absl::Status Ambiguous(const Layout& layout, const std::string& why) {
+  return absl::InvalidArgumentError(absl::StrFormat(
+      "line %d: %s: name the coordinates with --columns", layout.model().line, why));
+}
+
+// Latitude and longitude, or x, y and any z. Empty if the header has neither.
+absl::StatusOr<Columns> ChooseByName(const Layout& layout, Names names, bool geographic) {
+  const auto find = [&](std::initializer_list<Role> roles) {
+    Columns all;
+    for (const Role role : roles) {
+      const Columns columns = WithRole(names, role);
+      if (columns.empty() && role != Role::kZ) return Columns();
+      all.insert(all.end(), columns.begin(), columns.end());
+    }
+    return all;
+  };
+  Columns chosen = find({Role::kLatitude, Role::kLongitude});
+  const Columns cartesian = find({Role::kX, Role::kY, Role::kZ});
+  if (geographic && chosen.empty() && !cartesian.empty()) {
+    return Ambiguous(layout, "haversine takes latitude and then longitude, usually y and then x");
+  }
+  const bool both = !geographic && !chosen.empty() && !cartesian.empty();
+  if (!geographic) chosen.insert(chosen.end(), cartesian.begin(), cartesian.end());
+
+  const auto same_role = [&](int64_t a, int64_t b) { return RoleOf(names[a]) == RoleOf(names[b]); };
+  if (both || std::ranges::adjacent_find(chosen, same_role) != chosen.end()) {
+    return Ambiguous(layout, ListColumns(layout, chosen) + " could each be coordinates");
+  }
+  return chosen;
+}
+
+absl::StatusOr<Columns> ChooseByContent(const Layout& layout, Names names,
+                                        const ReadOptions& options, bool xyz) {
+  const int64_t width = layout.model().width();
+  Columns chosen = Range(0, xyz && names.empty() ? std::min<int64_t>(width, 3) : width);
+  if (!names.empty()) {
+    std::erase_if(chosen, [&](int64_t column) {
+      return RoleOf(names[column]) == Role::kId || HoldsText(layout, column);
+    });
+  }
+  if (chosen.empty()) return Ambiguous(layout, "every column is named as an id or holds text");
+
+  const bool width_is_known =
+      std::ssize(chosen) == width && (width == options.dimension || (xyz && width == 3));
+  if (chosen.size() > 1 && !width_is_known && HoldsIndex(layout, chosen.front())) {
+    return absl::InvalidArgumentError(absl::StrFormat(
+        "line %d: column %d counts upwards, like an index: leave it out with --columns %d-%d, or "
+        "keep it with --columns all",
+        layout.sample.front().line, chosen[0] + 1, chosen[1] + 1, chosen.back() + 1));
+  }
+  return chosen;
+}
+
+}  // namespace
+
+absl::StatusOr<Columns> FindColumns(std::span<const std::string> asked, Names names,
+                                    int64_t width) {
+  Columns columns;
+  for (const std::string& each : asked) {
+    VERNIER_TRY_ASSIGN(const Columns found, Find(each, names, width));
+    columns.insert(columns.end(), found.begin(), found.end());
+  }
+  return columns;
+}
+
+absl::StatusOr<Columns> ChooseColumns(const Layout& layout, const ReadOptions& options, bool xyz) {
+  const int64_t width = layout.model().width();
+  const Names names = layout.header ? Names(layout.header->cells).first(width) : Names();
+  if (options.columns.empty()) {
+    VERNIER_TRY_ASSIGN(Columns named, ChooseByName(layout, names, options.geographic));
+    if (!named.empty()) return named;
+  }
+
+  VERNIER_TRY_ASSIGN(Columns chosen, options.columns.empty()
+                                         ? ChooseByContent(layout, names, options, xyz)
+                                         : FindColumns(options.columns, names, width));
+  if (options.geographic && !names.empty() &&
+      (RoleOf(names[chosen.front()]) == Role::kLongitude ||
+       RoleOf(names[chosen.back()]) == Role::kLatitude)) {
+    return Ambiguous(
+        layout, "haversine takes latitude and then longitude, not " + ListColumns(layout, chosen));
+  }
+  return chosen;
+}
+
+std::string ListColumns(const Layout& layout, std::span<const int64_t> columns) {
+  constexpr size_t kMaxShown = 8;
+  std::string list = internal::Join(columns | std::views::take(kMaxShown), ", ", [&](int64_t at) {
+    const std::string_view name = layout.header ? layout.header->cells[at] : "";
+    return name.empty() ? std::to_string(at + 1) : internal::Quote(name);
+  });
+  if (columns.size() > kMaxShown) {
+    absl::StrAppendFormat(&list, " and %d more", columns.size() - kMaxShown);
+  }
+  return list;
+}
+
+}  // namespace vernier::io

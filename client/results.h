@@ -1,0 +1,131 @@
+// The pieces that answers arrive in. The spans of each are valid while it, or a copy, lives.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <span>
+#include <variant>
+#include <vector>
+
+namespace vernier {
+
+// What a piece was computed from. A side that was sent with the request has the version 0.
+struct ReplyInfo {
+  int64_t data_version = 0;
+  int64_t queries_version = 0;
+  int64_t data_count = 0;
+  int64_t query_count = 0;  // Of the whole call.
+};
+
+// Everywhere below, `query` is a position among the call's queries, and `query_id` is that point's
+// id: the same as its position unless the queries are resident.
+
+// One query's neighbours, ordered by distance and then by id; or, of a long list, the next part.
+struct NeighborList {
+  int64_t query = 0;
+  int64_t query_id = 0;
+  std::span<const int64_t> ids;
+  std::span<const double> distances;  // Empty if they were not asked for.
+  std::optional<int64_t> total;       // With a limit: how many are within the radius.
+  bool continues = false;             // Whether the next batch has more of this list.
+};
+
+struct Neighbor {
+  int64_t query = 0;
+  int64_t id = 0;
+  double distance = 0;  // NaN if distances were not asked for.
+
+  friend bool operator==(const Neighbor&, const Neighbor&) = default;
+};
+
+// The lists of consecutive queries, empty ones included. Iterating gives all their neighbours.
+struct NeighborBatch {
+  class Iterator;
+  Iterator begin() const;
+  Iterator end() const;
+
+  ReplyInfo info;
+  std::vector<NeighborList> lists;
+  std::shared_ptr<const void> storage;
+};
+
+class NeighborBatch::Iterator {
+ public:
+  using iterator_category = std::input_iterator_tag;
+  using value_type = Neighbor;
+  using difference_type = std::ptrdiff_t;
+  using pointer = void;
+  using reference = Neighbor;
+
+  Iterator() = default;
+  explicit Iterator(std::span<const NeighborList> lists) : lists_(lists) { SkipFinishedLists(); }
+
+  Neighbor operator*() const {
+    const NeighborList& list = lists_.front();
+    constexpr double kUnknown = std::numeric_limits<double>::quiet_NaN();
+    return {list.query, list.ids[rank_], list.distances.empty() ? kUnknown : list.distances[rank_]};
+  }
+  Iterator& operator++() {
+    ++rank_;
+    SkipFinishedLists();
+    return *this;
+  }
+  Iterator operator++(int) {
+    const Iterator before = *this;
+    ++*this;
+    return before;
+  }
+  bool operator==(const Iterator& other) const {
+    return lists_.size() == other.lists_.size() && rank_ == other.rank_;
+  }
+
+ private:
+  void SkipFinishedLists() {
+    for (; !lists_.empty() && rank_ == lists_.front().ids.size(); rank_ = 0) {
+      lists_ = lists_.subspan(1);
+    }
+  }
+
+  std::span<const NeighborList> lists_;  // The current one and those after it.
+  size_t rank_ = 0;
+};
+
+inline NeighborBatch::Iterator NeighborBatch::begin() const { return Iterator(lists); }
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): as any range's.
+inline NeighborBatch::Iterator NeighborBatch::end() const { return {}; }
+
+struct NeighborCount {
+  int64_t query = 0;
+  int64_t query_id = 0;
+  int64_t count = 0;
+
+  friend bool operator==(const NeighborCount&, const NeighborCount&) = default;
+};
+
+// The counts of consecutive queries.
+struct CountBatch {
+  auto begin() const { return counts.begin(); }
+  auto end() const { return counts.end(); }
+
+  ReplyInfo info;
+  std::vector<NeighborCount> counts;
+};
+
+// The next entries of a matrix of info.query_count rows by info.data_count columns, row after row.
+// A row may span blocks, and a block may have no entries.
+struct MatrixBlock {
+  ReplyInfo info;
+  int64_t first_row = 0;
+  int64_t first_column = 0;
+  std::variant<std::span<const float>, std::span<const double>> entries;
+  // The next ids of a resident side. Each comes no later than its first entry.
+  std::span<const int64_t> row_ids;
+  std::span<const int64_t> column_ids;
+  std::shared_ptr<const void> storage;
+};
+
+}  // namespace vernier
