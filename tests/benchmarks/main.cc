@@ -49,9 +49,8 @@ std::vector<Workload> Select(const Flags& flags) {
   std::erase_if(workloads,
                 [&](const Workload& each) { return !std::regex_search(each.id, pattern); });
   if (workloads.empty()) throw std::runtime_error("no id matches " + flags.pattern);
-  for (Workload& workload : workloads) {
-    workload.cloud.rows = kernels::CeilDiv(workload.cloud.rows, flags.shrink);
-    workload.queries = kernels::CeilDiv(workload.queries, flags.shrink);
+  if (flags.shrink > 1) {
+    for (Workload& workload : workloads) Shrink(workload, flags.shrink);
   }
   return workloads;
 }

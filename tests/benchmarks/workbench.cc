@@ -137,7 +137,8 @@ std::vector<Reach> Workbench::Reaches(const Mirror& queries) const {
   const std::vector<kernels::Neighbor> neighbors = answers.neighbors.ToHost();
   std::vector<Reach> reaches;
   for (const int64_t start : answers.starts.ToHost()) {
-    reaches.push_back({.max_distance = neighbors.at(start + nearest.limit - 1).distance});
+    reaches.emplace_back(workload_.reach).max_distance =
+        neighbors.at(start + nearest.limit - 1).distance;
   }
   return reaches;
 }

@@ -232,4 +232,10 @@ std::vector<Workload> AllWorkloads() {
   return all;
 }
 
+void Shrink(Workload& workload, int64_t factor) {
+  workload.cloud.rows = kernels::CeilDiv(workload.cloud.rows, factor);
+  workload.queries = kernels::CeilDiv(workload.queries, factor);
+  if (workload.reach.max_distance < kernels::kInfinity) workload.hits_each = kHits;
+}
+
 }  // namespace vernier::benchmarks

@@ -49,11 +49,14 @@ struct Workload {
   test::Distribution draw_queries;  // The cloud's, if null.
   kernels::Goal goal = kernels::Goal::kList;
   kernels::Reach reach = {.limit = 16};
-  // If not 0, replaces `reach` with a radius for each query: the one that holds this many points.
+  // If not 0, gives each query a radius of its own: the one that holds this many points.
   int64_t hits_each = 0;
 };
 
 // Those that share points are adjacent, so that a run generates and indexes them once.
 std::vector<Workload> AllWorkloads();
+
+// Divides the numbers of points and queries by `factor`, and widens any radius to keep some hits.
+void Shrink(Workload& workload, int64_t factor);
 
 }  // namespace vernier::benchmarks

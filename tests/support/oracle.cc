@@ -129,14 +129,16 @@ template long double Distance(const Space&, PointsView, int64_t, PointsView, int
 Truth TrueDistance(const Space& space, PointsView a, int64_t i, PointsView b, int64_t j,
                    double relative) {
   const long double value = Distance(space, a, i, b, j);
-  // No float64 is nearer than this to a value that underflows.
-  long double tolerance = std::numeric_limits<double>::denorm_min() + relative * std::abs(value);
+  // What one float64 operation may lose, however small its result.
+  constexpr long double kUnderflow = std::numeric_limits<double>::denorm_min();
+  long double tolerance = kUnderflow + relative * std::abs(value);
   switch (space.metric.kind) {
     case MetricKind::kCosine:
     case MetricKind::kCorrelation:
       tolerance += 0x1p-50 * std::sqrt(value) + 0x1p-80;
       break;
     case MetricKind::kDot:
+      tolerance += a.dim * kUnderflow;
       tolerance += relative * Length(a.dim, Direction<long double>({a, i}, false)) *
                    Length(b.dim, Direction<long double>({b, j}, false));
       break;
