@@ -85,6 +85,22 @@ TEST_P(SizesTest, LargeLimits) {
   }
 }
 
+// Lists of such different lengths take different kernels, whose answers must be put back together.
+TEST_P(SizesTest, ShortAndLongListsInOneBatch) {
+  const std::vector<Reach> reaches = Limits({3, 12'000, 32, kNoLimit, 1, 600, 33, 2500});
+  const Problem problem =
+      DrawProblem(random_, {}, test::Gaussian, {20'000, std::ssize(reaches), 3});
+  const Ranking ranking(engine(), problem);
+  const QueryRows queries = problem.queries.view();
+  for (const Route& route : Routes()) {
+    const LoadedSet set(route, {}, problem.points, {.cuts = {15'000}});
+    for (const Goal goal : {Goal::kList, Goal::kListAndCount}) {
+      EXPECT_TRUE(Same(set.Search({&queries, 1}, goal, reaches), ranking.Expect(goal, reaches)))
+          << route.name;
+    }
+  }
+}
+
 // Enough points for a tree of several levels, and for the scan to sample.
 TEST_P(SizesTest, LargeAndNastySets) {
   for (const auto& [name, draw] : test::kDistributions) {

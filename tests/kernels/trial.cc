@@ -50,7 +50,8 @@ class Asker {
   }
 
   std::vector<Reach> Mixed(Goal goal) {
-    const int64_t depth = Depth();
+    // A count is cheap however far it reaches, and a tree takes whole boxes into a large one.
+    const int64_t depth = goal == Goal::kCount && random_.OneIn(2) ? kNoLimit / 2 : Depth();
     const bool pages = goal == Goal::kList && random_.OneIn(2);
     std::vector<Reach> reaches(ranking_.queries());
     for (int64_t query = 0; query < ranking_.queries(); ++query) {
