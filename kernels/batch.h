@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 
 #include "kernels/memory.h"
 #include "kernels/metric/formula.h"
@@ -16,9 +15,10 @@ namespace vernier::kernels {
 struct Reaches {
   const Reach* each = nullptr;  // Null if all the queries have `common`.
   Reach common;
-  int64_t max_limit = 0;
+  int64_t max_limit = 0;  // For these two, each limit is cut to the rows of the set.
   int64_t mean_limit = 0;
   bool any_resumes = false;
+  bool any_excludes = false;
 
   VERNIER_INLINE Reach operator[](int64_t query) const {
     return each != nullptr ? each[query] : common;
@@ -56,5 +56,16 @@ struct Answers {
   Array<int64_t> totals;
   Array<uint32_t> marks;
 };
+
+// The answers of queries that reach nothing.
+inline Answers EmptyAnswers(Memory& memory, const Target& target, const Batch& batch) {
+  const int64_t lists = Lists(batch.goal) ? batch.size : 0;
+  const int64_t words = batch.goal == Goal::kMark ? CeilDiv(target.points.rows, 32) : 0;
+  return {.starts = Array<int64_t>::Zeros(memory, lists),
+          .counts = Array<int64_t>::Zeros(memory, lists),
+          .neighbors = {},
+          .totals = Array<int64_t>::Zeros(memory, Counts(batch.goal) ? batch.size : 0),
+          .marks = Array<uint32_t>::Zeros(memory, words)};
+}
 
 }  // namespace vernier::kernels

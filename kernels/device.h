@@ -31,7 +31,20 @@ class Index {
 
 // One stream of work on a GPU, or the CPU's threads. Points are in device memory, and work may
 // still be running when a call returns. The algorithms behind these calls are written once, as
-// templates over the backend, in scan/, tree/, tile/ and refine/.
+// templates over the backend, in scan/, tree/, tile/ and refine/. Of a backend they need:
+//
+//   ForEach, ForEachTeam      See team.h. ForEachWalk is ForEachTeam for tree traversals.
+//   ForEachPair               See tile/pairs.h.
+//   Scan, ScanLayout          See scan/job.h. The layout pads rows to a multiple of its kChunk.
+//   Tighten                   See refine/candidates.h.
+//   ShortList, LongList       See tree/visitors.h. The first holds up to kLanes points.
+//   ExclusiveSum(values)      The sum of the values before each.
+//   Sort(hits)
+//   Sort(keys, values, bits)  Stable, for keys of that many bits. May replace both arrays.
+//   kScratchCandidates        How many candidates one pass may have room for.
+//   kScanPairCost             See refine/plan.h.
+//   kMaxTreeList              The longest list that one team should keep.
+//   kMinSortedQueries         The smallest batch worth sorting along the curve.
 class Device : public Memory {
  public:
   virtual std::string Describe() const = 0;
@@ -46,7 +59,9 @@ class Device : public Memory {
   // Null if the rows span a range that the scan's bound does not cover.
   virtual std::unique_ptr<Index> BuildScan(PointsView points, const Formula& formula) = 0;
 
-  virtual Answers SearchDirect(const Target& target, const Batch& batch) = 0;
+  // Answers `only` those queries, or all if it is empty.
+  virtual Answers SearchDirect(const Target& target, const Batch& batch,
+                               std::span<const int32_t> only) = 0;
   // Joins the lists and totals that two segments gave for one batch.
   virtual Answers Merge(const Batch& batch, const Answers& a, const Answers& b) = 0;
 

@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 #include <stdexcept>
+#include <utility>
 #include <vector>
 
 namespace vernier::kernels {
@@ -82,5 +83,19 @@ class Array {
   std::unique_ptr<T, Release> data_;
   int64_t size_ = 0;
 };
+
+template <typename T>
+Array<T> Concatenate(Memory& memory, std::vector<Array<T>> pieces) {
+  if (pieces.size() == 1) return std::move(pieces.front());
+  int64_t size = 0;
+  for (const Array<T>& piece : pieces) size += piece.size();
+  Array<T> whole(memory, size);
+  T* end = whole.data();
+  for (const Array<T>& piece : pieces) {
+    if (piece.size() > 0) memory.CopyWithin(end, piece.data(), piece.bytes());
+    end += piece.size();
+  }
+  return whole;
+}
 
 }  // namespace vernier::kernels

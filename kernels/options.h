@@ -13,7 +13,6 @@ enum class Path : uint8_t { kAuto, kTree, kScan, kDirect };
 
 struct DeviceOptions {
   Backend backend = Backend::kCpu;
-  int ordinal = 0;  // Which GPU.
   // Runs the scan kernel for sm_75 and later even on a GPU that has a faster one.
   bool portable = false;
 };

@@ -2,26 +2,31 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <limits>
 
+// VERNIER_INLINE marks a function for both sides, and VERNIER_KERNEL a lambda that a backend runs.
 #ifdef __CUDACC__
-#define VERNIER_HOST_DEVICE __host__ __device__
 #define VERNIER_INLINE __host__ __device__ __forceinline__
+#define VERNIER_KERNEL __device__
 #else
-#define VERNIER_HOST_DEVICE
 #define VERNIER_INLINE inline
-#endif
-
-#ifdef __CUDA_ARCH__
-#define VERNIER_UNROLL _Pragma("unroll")
-#else
-#define VERNIER_UNROLL
+#define VERNIER_KERNEL
 #endif
 
 namespace vernier::kernels {
 
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 inline constexpr float kFloatInfinity = std::numeric_limits<float>::infinity();
+inline constexpr float kFloatMax = std::numeric_limits<float>::max();
+
+template <typename To, typename From>
+VERNIER_INLINE To BitCast(From from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(&to, &from, sizeof(To));
+  return to;
+}
 
 // These take values where std's take references, which device code cannot bind to a constant.
 template <typename T>
@@ -32,6 +37,26 @@ VERNIER_INLINE constexpr T Min(T a, T b) {
 template <typename T>
 VERNIER_INLINE constexpr T Max(T a, T b) {
   return b > a ? b : a;
+}
+
+template <typename T>
+VERNIER_INLINE constexpr T Clamp(T value, T low, T high) {
+  return Min(Max(low, value), high);  // NaN gives `low`.
+}
+
+// The first index in [0, count) at which `before` is false, given that it is true on a prefix.
+template <typename Before>
+VERNIER_INLINE int64_t PartitionPoint(int64_t count, const Before& before) {
+  int64_t low = 0;
+  while (low < count) {
+    const int64_t middle = (low + count) / 2;
+    if (before(middle)) {
+      low = middle + 1;
+    } else {
+      count = middle;
+    }
+  }
+  return low;
 }
 
 VERNIER_INLINE constexpr int64_t CeilDiv(int64_t count, int64_t unit) {

@@ -12,7 +12,7 @@ inline constexpr int64_t kNoId = std::numeric_limits<int64_t>::min();
 inline constexpr int64_t kNoLimit = std::numeric_limits<int64_t>::max();
 
 // Neighbours are ordered by distance, then by id.
-struct Neighbor {
+struct alignas(16) Neighbor {
   double distance;
   int64_t id;
 

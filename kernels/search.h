@@ -18,12 +18,8 @@ namespace vernier::kernels {
 struct PreparedBatch {
   PreparedBatch(Device& device, std::span<const PointsView> parts, const Formula& formula);
 
-  // Says what the queries want. `reaches` is on the host: one for each query, or one for all.
-  void Ask(Device& device, Goal goal, std::span<const Reach> reaches);
-
   Batch batch;
   Array<double> queries;
-  Array<Reach> each_reach;
 };
 
 struct SetAnswers {

@@ -31,6 +31,12 @@ struct Formula {
 
   // The dimension of a transformed row.
   VERNIER_INLINE int Width(int dim) const { return transform == Transform::kSphere ? 3 : dim; }
+
+  // Whether the order of a query's neighbours follows from a matrix product, as the scan needs.
+  bool IsProduct() const {
+    return fold == Fold::kProducts ||
+           (fold == Fold::kSquares && transform != Transform::kWrap && finish != Finish::kArc);
+  }
 };
 
 inline Formula FormulaOf(const Metric& metric, const double* half_box) {

@@ -1,0 +1,35 @@
+add_library(vernier_kernels
+  device.cc
+  engine.cc
+  search.cc
+  segment.cc
+  cpu/device.cc
+  cpu/primitives.cc
+  cpu/product.cc
+  cpu/scan.cc
+  cpu/tile.cc
+  cpu/tree.cc
+  metric/domain.cc
+  refine/plan.cc
+  scan/centre.cc)
+target_link_libraries(vernier_kernels
+  PUBLIC absl::status absl::statusor
+  PRIVATE absl::function_ref absl::str_format absl::strings hwy::hwy TBB::tbb)
+
+# A score's bits must not depend on which multiply-adds a compiler chooses to fuse.
+target_compile_options(vernier_kernels PRIVATE
+  "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-math-errno;-fno-trapping-math>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--extended-lambda;--expt-relaxed-constexpr>")
+
+if(VERNIER_CUDA)
+  target_sources(vernier_kernels PRIVATE
+    cuda/device.cu
+    cuda/primitives.cu
+    cuda/scan.cu
+    cuda/scan_kernels.cu
+    cuda/tile.cu
+    cuda/tree.cu)
+  target_compile_definitions(vernier_kernels PRIVATE VERNIER_CUDA)
+  # Linked statically, so that the binary also starts where there is no driver.
+  target_link_libraries(vernier_kernels PRIVATE CUDA::cudart_static)
+endif()

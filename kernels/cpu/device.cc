@@ -1,0 +1,51 @@
+// Memory, and the steps that are too small for a file of their own.
+#include "kernels/cpu/device.h"
+
+#include <tbb/task_arena.h>
+
+#include <cstring>
+#include <new>
+
+#include "absl/strings/str_cat.h"
+#include "kernels/cpu/launch.h"
+#include "kernels/metric/rows.h"
+#include "kernels/refine/merge.h"
+
+namespace vernier::kernels {
+namespace {
+
+constexpr std::align_val_t kCacheLine{64};
+
+}  // namespace
+
+void* CpuDevice::Allocate(size_t bytes) { return ::operator new(bytes, kCacheLine); }
+
+void CpuDevice::Free(void* data) noexcept { ::operator delete(data, kCacheLine); }
+
+void CpuDevice::CopyIn(void* to, const void* from, size_t bytes) { std::memcpy(to, from, bytes); }
+
+void CpuDevice::CopyOut(void* to, const void* from, size_t bytes) { std::memcpy(to, from, bytes); }
+
+void CpuDevice::CopyWithin(void* to, const void* from, size_t bytes) {
+  std::memcpy(to, from, bytes);
+}
+
+void CpuDevice::Clear(void* data, size_t bytes) { std::memset(data, 0, bytes); }
+
+std::string CpuDevice::Describe() const {
+  return absl::StrCat("CPU, ", tbb::this_task_arena::max_concurrency(), " threads");
+}
+
+void CpuDevice::Prepare(PointsView points, const Formula& formula, double* out) {
+  WithType(points.type, [&]<typename T>(T) { PrepareRows<T>(*this, points, formula, out); });
+}
+
+void CpuDevice::Gather(PointsView points, const Array<int64_t>& rows, std::byte* out) {
+  GatherRows(*this, points, rows, out);
+}
+
+Answers CpuDevice::Merge(const Batch& batch, const Answers& a, const Answers& b) {
+  return MergeAnswers(*this, batch, a, b);
+}
+
+}  // namespace vernier::kernels

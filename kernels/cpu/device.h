@@ -1,0 +1,63 @@
+// The CPU backend: host memory, oneTBB's threads and Highway's vectors. Calls finish before they return.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "kernels/device.h"
+#include "kernels/refine/candidates.h"
+#include "kernels/scan/job.h"
+
+namespace vernier::kernels {
+
+class HeapList;
+
+class CpuDevice final : public Device {
+ public:
+  void* Allocate(size_t bytes) override;
+  void Free(void* data) noexcept override;
+  void CopyIn(void* to, const void* from, size_t bytes) override;
+  void CopyOut(void* to, const void* from, size_t bytes) override;
+  void CopyWithin(void* to, const void* from, size_t bytes) override;
+  void Clear(void* data, size_t bytes) override;
+  void Synchronize() override {}
+
+  std::string Describe() const override;
+  void Prepare(PointsView points, const Formula& formula, double* out) override;
+  void Gather(PointsView points, const Array<int64_t>& rows, std::byte* out) override;
+  int TreeCrossover(int64_t rows, const Formula& formula) const override;
+  std::unique_ptr<Index> BuildTree(PointsView points, const Formula& formula) override;
+  std::unique_ptr<Index> BuildScan(PointsView points, const Formula& formula) override;
+  Answers SearchDirect(const Target& target, const Batch& batch,
+                       std::span<const int32_t> only) override;
+  Answers Merge(const Batch& batch, const Answers& a, const Answers& b) override;
+  bool Matrix(const Batch& batch, PointsView columns, DataType type, std::byte* out) override;
+
+  // The rest is what the shared algorithms need of a backend, as device.h lists it.
+
+  static constexpr int64_t kScratchCandidates = int64_t{1} << 22;
+  static constexpr double kScanPairCost = 1e-3;
+  static constexpr int64_t kMaxTreeList = int64_t{1} << 20;
+  static constexpr int kMinSortedQueries = 256;
+
+  using ShortList = HeapList;
+  using LongList = HeapList;
+
+  // Axis by axis, so that a vector holds one axis of several rows.
+  struct ScanLayout {
+    static constexpr int kChunk = 1;
+    static int64_t Offset(int slot, int axis) { return int64_t{axis} * kTileRows + slot; }
+  };
+
+  static void Scan(const ScanJob& job);
+  static void Tighten(const Tightening& job);
+  Array<int64_t> ExclusiveSum(const Array<int64_t>& values);
+  static void Sort(Array<Hit>& hits);
+  template <typename Key>
+  void Sort(Array<Key>& keys, Array<int32_t>& values, int bits);
+};
+
+}  // namespace vernier::kernels

@@ -1,0 +1,94 @@
+// The filter that needs no index: it measures every pair, and its levels are distances.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/atomic.h"
+#include "kernels/batch.h"
+#include "kernels/refine/candidates.h"
+#include "kernels/refine/filtered_search.h"
+#include "kernels/tile/pairs.h"
+
+namespace vernier::kernels {
+
+struct DistanceLevels {
+  VERNIER_INLINE Interval<float> operator()(int64_t /*member*/, double distance) const {
+    return FloatsAround(distance);
+  }
+};
+
+struct BoundSink {
+  Target target;
+  Sample sample;
+
+  VERNIER_INLINE void operator()(int64_t member, int32_t column, double distance) const {
+    if (!target.IsLive(column * sample.stride)) return;
+    AtomicMin(sample.best[member * sample.groups + column % sample.groups],
+              FloatsAround(distance).high);
+  }
+};
+
+struct CollectSink {
+  Target target;
+  CandidateLists lists;
+
+  VERNIER_INLINE void operator()(int64_t member, int32_t row, double distance) const {
+    const Interval<float> level = FloatsAround(distance);
+    if (level.low <= lists.ceilings[member] && target.IsLive(row)) {
+      lists.Append(member, {row, level.low, level.high});
+    }
+  }
+};
+
+template <typename Backend>
+struct DirectPass {
+  // Rough tiles pay off when several queries share each row that they load.
+  static constexpr int kMinRoughQueries = 8;
+
+  Backend& device;
+  Target target;
+  Batch batch;
+  Members members;
+
+  DistanceLevels levels() const { return {}; }
+
+  void Bound(Sample sample) const {
+    ForEach(device, int64_t{members.size} * sample.groups,
+            [=] VERNIER_KERNEL(int64_t i) { sample.best[i] = kFloatInfinity; });
+    ForEachPair(device, Block(sample.stride), BoundSink{target, sample});
+  }
+
+  void Collect(const CandidateLists& lists) const {
+    ForEachPair(device, Block(1), CollectSink{target, lists});
+  }
+
+  PairBlock Block(int stride) const {
+    // FloatsAround covers a relative error, which a rough dot product's is not.
+    const bool rough = batch.formula.fold != Fold::kProducts && members.size >= kMinRoughQueries;
+    return {batch, members, target.points, stride, rough};
+  }
+};
+
+template <typename Backend>
+struct DirectFilter {
+  static constexpr double kPairCost = 1e-2;
+
+  Backend& device;
+  const Target& target;
+  const Batch& batch;
+
+  DirectPass<Backend> Begin(const Members& members) const {
+    return {device, target, batch, members};
+  }
+};
+
+// Answers `only` those queries, or all if it is empty.
+template <typename Backend>
+Answers SearchDirectly(Backend& device, const Target& target, const Batch& batch,
+                       std::span<const int32_t> only) {
+  const DirectFilter<Backend> filter{device, target, batch};
+  FilteredSearch search(device, target, batch, filter);
+  return only.empty() ? std::move(search).All() : std::move(search).Only(only);
+}
+
+}  // namespace vernier::kernels

@@ -1,0 +1,195 @@
+// Answers a batch from a tree, with one team for each query.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "kernels/atomic.h"
+#include "kernels/batch.h"
+#include "kernels/memory.h"
+#include "kernels/metric/score.h"
+#include "kernels/team.h"
+#include "kernels/tree/layout.h"
+#include "kernels/tree/probe.h"
+#include "kernels/tree/visitors.h"
+#include "kernels/tree/walk.h"
+
+namespace vernier::kernels {
+
+struct TreeJob {
+  TreeView tree;
+  Target target;
+  Batch batch;
+  const int32_t* order = nullptr;  // The queries along the curve. Null for the order given.
+
+  VERNIER_INLINE int32_t QueryAt(int64_t i) const {
+    return order != nullptr ? order[i] : static_cast<int32_t>(i);
+  }
+};
+
+// Where the lists go.
+struct ListSlots {
+  int64_t* starts = nullptr;
+  int64_t* counts = nullptr;
+  Neighbor* neighbors = nullptr;
+  // If not 0, each list has this much room. Otherwise `starts` is set, and `counts` holds the room.
+  int32_t common_room = 0;
+};
+
+template <typename T, int kWidth>
+struct RadiusKernel {
+  TreeJob job;
+  int64_t* totals;
+  uint32_t* marks;
+
+  template <typename Team>
+  VERNIER_INLINE void operator()(Team team, int64_t i) const {
+    const int32_t query = job.QueryAt(i);
+    const Probe<T, kWidth> probe(job.tree, job.batch.formula, job.batch.Query(query));
+    RadiusVisitor visitor(team, probe, job.target, job.batch.reaches[query], marks);
+    Walk(team, probe, visitor);
+    if (totals != nullptr) team.Once([&] { totals[query] = visitor.count(); });
+  }
+};
+
+template <typename T, int kWidth, typename Shortlist>
+struct NearestKernel {
+  TreeJob job;
+  ListSlots slots;
+
+  template <typename Team>
+  VERNIER_INLINE void operator()(Team team, int64_t i) const {
+    const int32_t query = job.QueryAt(i);
+    const bool common = slots.common_room != 0;
+    const int32_t room = common ? slots.common_room : static_cast<int32_t>(slots.counts[query]);
+    if (room == 0) return;
+    const int64_t start = common ? int64_t{query} * room : slots.starts[query];
+
+    const Probe<T, kWidth> probe(job.tree, job.batch.formula, job.batch.Query(query));
+    Shortlist list(team, slots.neighbors + start, room);
+    NearestVisitor visitor(team, probe, job.target, job.batch.reaches[query], list);
+    Walk(team, probe, visitor);
+    const int32_t count = list.Finish(job.target.first_id);
+    team.Once([&] {
+      slots.starts[query] = start;
+      slots.counts[query] = count;
+    });
+  }
+};
+
+// RadiusVisitor counts whole boxes, so it cannot tell whether it counted the excluded point.
+template <typename T, typename Backend>
+void UncountExcluded(Backend& device, Target target, Batch batch,
+                     int64_t* totals) {  // NOLINT(readability-non-const-parameter)
+  ForEach(device, batch.size, [=] VERNIER_KERNEL(int64_t query) {
+    const Reach reach = batch.reaches[query];
+    const int32_t row = RowOf(target, reach.excluded_id);
+    if (row < 0 || !target.IsLive(row)) return;
+    const double distance = Score(Solo{}, batch.formula, batch.Query(query),
+                                  target.points.Row<T>(row), target.points.dim);
+    if (distance <= reach.max_distance) --totals[query];
+  });
+}
+
+// Gives each query room for its list, and returns those that are better left to direct tiles: one
+// team would be slow to keep so long a list in order. Later pages of a list are such queries too.
+template <typename Backend>
+std::vector<int32_t> ReserveLists(Backend& device, Batch batch, int64_t rows, Answers& answers) {
+  const Array<int32_t> declined(device, batch.size);
+  const auto counter = Array<int32_t>::Zeros(device, 1);
+  answers.counts = {device, batch.size};
+  int32_t* others = declined.data();
+  int32_t* other_count = counter.data();
+  int64_t* rooms = answers.counts.data();
+  const int64_t* totals = answers.totals.data();
+  ForEach(device, batch.size, [=] VERNIER_KERNEL(int64_t query) {
+    const Reach reach = batch.reaches[query];
+    const int64_t room = Min(reach.limit, totals != nullptr ? totals[query] : rows);
+    const bool taken = room <= Backend::kMaxTreeList && !reach.resumes();
+    rooms[query] = taken ? room : 0;
+    if (!taken) others[AtomicAdd(*other_count, 1)] = static_cast<int32_t>(query);
+  });
+  answers.starts = device.ExclusiveSum(answers.counts);
+
+  // Small limits bound the room well enough to spare the host a wait.
+  const int64_t most = batch.size * batch.reaches.mean_limit;
+  if (totals == nullptr && !batch.reaches.any_resumes) {
+    answers.neighbors = {device, most};
+    return {};
+  }
+  const int64_t last = batch.size - 1;
+  answers.neighbors = {device, answers.starts.Read(last) + answers.counts.Read(last)};
+  std::vector<int32_t> queries(counter.Read(0));
+  if (!queries.empty()) device.CopyOut(queries.data(), others, queries.size() * sizeof(int32_t));
+  return queries;
+}
+
+template <typename Backend, typename T, int kWidth>
+class TreeSearch {
+ public:
+  TreeSearch(Backend& device, const TreeJob& job) : device_(device), job_(job) {}
+
+  Answers Run() && {
+    const Batch& batch = job_.batch;
+    if (batch.goal == Goal::kMark) {
+      answers_ = EmptyAnswers(device_, job_.target, batch);
+      ForEachWalk(device_, batch.size, RadiusKernel<T, kWidth>{job_, nullptr, answers_.marks.data()});
+    }
+    // A large limit is often only a cap on a small radius, which a count reveals.
+    const bool long_lists = Lists(batch.goal) && batch.reaches.max_limit > Backend::kMaxTreeList;
+    if (Counts(batch.goal) || long_lists) Count();
+    if (Lists(batch.goal)) List();
+    if (!Counts(batch.goal)) answers_.totals = {};
+    return std::move(answers_);
+  }
+
+ private:
+  void Count() {
+    answers_.totals = {device_, job_.batch.size};
+    int64_t* totals = answers_.totals.data();
+    ForEachWalk(device_, job_.batch.size, RadiusKernel<T, kWidth>{job_, totals, nullptr});
+    if (!job_.batch.reaches.any_excludes) return;
+    WithType(job_.target.points.type,
+             [&]<typename U>(U) { UncountExcluded<U>(device_, job_.target, job_.batch, totals); });
+  }
+
+  void List() {
+    const Batch& batch = job_.batch;
+    const int64_t longest = std::min(batch.reaches.max_limit, job_.target.points.rows);
+    const bool common = batch.reaches.each == nullptr && !batch.reaches.any_resumes &&
+                        answers_.totals.size() == 0 && longest > 0;
+    std::vector<int32_t> declined;
+    if (common) {
+      answers_.starts = {device_, batch.size};
+      answers_.counts = {device_, batch.size};
+      answers_.neighbors = {device_, batch.size * longest};
+    } else {
+      declined = ReserveLists(device_, batch, job_.target.points.rows, answers_);
+    }
+
+    const ListSlots slots{answers_.starts.data(), answers_.counts.data(), answers_.neighbors.data(),
+                          common ? static_cast<int32_t>(longest) : 0};
+    if (longest <= kLanes) {
+      ForEachWalk(device_, batch.size, NearestKernel<T, kWidth, typename Backend::ShortList>{job_, slots});
+    } else {
+      ForEachWalk(device_, batch.size, NearestKernel<T, kWidth, typename Backend::LongList>{job_, slots});
+    }
+    if (!declined.empty()) ListDirectly(declined);
+  }
+
+  void ListDirectly(const std::vector<int32_t>& queries) {
+    Batch lists = job_.batch;
+    lists.goal = Goal::kList;
+    Answers all = device_.Merge(lists, answers_, device_.SearchDirect(job_.target, lists, queries));
+    all.totals = std::move(answers_.totals);
+    answers_ = std::move(all);
+  }
+
+  Backend& device_;
+  const TreeJob& job_;
+  Answers answers_;
+};
+
+}  // namespace vernier::kernels
