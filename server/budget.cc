@@ -10,7 +10,7 @@ absl::StatusOr<Budget::Lease> Budget::Reserve(int64_t bytes) {
     if (bytes > capacity_ - held) {
       return absl::ResourceExhaustedError(
           absl::StrFormat("%d more bytes of host memory are needed, and %d of the %d allowed are "
-                          "in use; send fewer points at a time",
+                          "in use; send fewer points at a time.",
                           bytes, held, capacity_));
     }
   } while (!held_.compare_exchange_weak(held, held + bytes));

@@ -16,12 +16,12 @@ constexpr int64_t kMaxMergedBytes = 256 << 20;
 
 absl::Status NoSuchSet(const std::string& name) {
   return absl::NotFoundError(
-      absl::StrCat("there is no set named ", Quote(name), "; check the name, or create the set"));
+      absl::StrCat("There is no set named ", Quote(name), "; check the name, or create the set."));
 }
 
 absl::Status DeletedMeanwhile(const Schema& schema) {
   return absl::NotFoundError(
-      absl::StrCat("the set ", Quote(schema.name), " was deleted during the write"));
+      absl::StrCat("The set ", Quote(schema.name), " was deleted during the write."));
 }
 
 // Appends `chunks`, in one segment with the trailing segments that are not much larger. Sizes then
@@ -58,12 +58,12 @@ absl::StatusOr<Catalog::Version> Catalog::Create(Schema schema) {
 
   const std::scoped_lock lock(mutex_);
   if (sets_.contains(name)) {
-    return absl::AlreadyExistsError(absl::StrCat(
-        "there is already a set named ", Quote(name), "; delete it, or choose another name"));
+    return absl::AlreadyExistsError(absl::StrCat("There is already a set named ", Quote(name),
+                                                 "; delete it, or choose another name."));
   }
   if (std::ssize(sets_) == kMaxSets) {
     return absl::ResourceExhaustedError(
-        absl::StrCat("the server holds ", kMaxSets, " sets, which is the most; delete one"));
+        absl::StrCat("The server holds ", kMaxSets, " sets, which is the most; delete one."));
   }
   sets_[name].latest = empty;
   return empty;

@@ -37,7 +37,7 @@ absl::Status Snapshot::CheckDefined(const kernels::Metric& metric) const {
     if (status.ok()) continue;
     if (segment->first_id() == 0) return status;
     return {status.code(),
-            absl::StrCat("counting rows from id ", segment->first_id(), ", ", status.message())};
+            absl::StrCat(status.message(), " Rows count from id ", segment->first_id(), ".")};
   }
   return absl::OkStatus();
 }

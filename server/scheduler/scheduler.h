@@ -28,7 +28,7 @@ class Scheduler {
   };
 
   Scheduler(kernels::Engine& engine, const SliceOptions& options);
-  ~Scheduler();  // Runs what is still queued first.
+  ~Scheduler();  // Runs what is still queued first. Those jobs must not submit more.
 
   // Returns at once. `job.done` runs exactly once, on another thread and with no lock held. It gets
   // CANCELLED if the job was withdrawn, and must not block.

@@ -1,0 +1,81 @@
+#include "server/rpc/errors.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <iterator>
+
+#include "absl/strings/cord.h"
+#include "absl/strings/strip.h"
+#include "spdlog/spdlog.h"
+
+namespace vernier::server {
+namespace {
+
+// Longer messages can overflow a client's limit on trailers, which hides the real error.
+constexpr size_t kMaxMessageBytes = 1024;
+
+constexpr char kReasonPayload[] = "vernier.v1.ErrorReason";
+
+struct Cause {
+  v1::ErrorReason reason;
+  absl::StatusCode code;
+};
+
+// The first reason with each code is its usual one.
+constexpr Cause kCauses[] = {
+    {v1::ERROR_REASON_INVALID_FIELD, absl::StatusCode::kInvalidArgument},
+    {v1::ERROR_REASON_MALFORMED_POINTS, absl::StatusCode::kInvalidArgument},
+    {v1::ERROR_REASON_DIMENSION_MISMATCH, absl::StatusCode::kInvalidArgument},
+    {v1::ERROR_REASON_UNDEFINED_DISTANCE, absl::StatusCode::kInvalidArgument},
+    {v1::ERROR_REASON_LOSS_OF_PRECISION, absl::StatusCode::kInvalidArgument},
+    {v1::ERROR_REASON_INCOMPLETE_WRITE, absl::StatusCode::kInvalidArgument},
+    {v1::ERROR_REASON_SET_NOT_FOUND, absl::StatusCode::kNotFound},
+    {v1::ERROR_REASON_POINT_NOT_FOUND, absl::StatusCode::kNotFound},
+    {v1::ERROR_REASON_SET_EXISTS, absl::StatusCode::kAlreadyExists},
+    {v1::ERROR_REASON_DISTANCE_OVERFLOW, absl::StatusCode::kOutOfRange},
+    {v1::ERROR_REASON_OUT_OF_MEMORY, absl::StatusCode::kResourceExhausted},
+    {v1::ERROR_REASON_TOO_MANY_CALLS, absl::StatusCode::kUnavailable},
+    {v1::ERROR_REASON_DEVICE_FAULT, absl::StatusCode::kInternal},
+};
+static_assert(std::size(kCauses) == v1::ErrorReason_MAX);
+
+std::string NameOf(v1::ErrorReason reason) {
+  return std::string(absl::StripPrefix(v1::ErrorReason_Name(reason), "ERROR_REASON_"));
+}
+
+// Empty for a cancelled call, whose status nobody reads.
+std::string ReasonOf(const absl::Status& status) {
+  if (const auto payload = status.GetPayload(kReasonPayload)) return std::string(*payload);
+  const Cause* usual = std::ranges::find(kCauses, status.code(), &Cause::code);
+  return usual == std::end(kCauses) ? "" : NameOf(usual->reason);
+}
+
+}  // namespace
+
+absl::Status ErrorWithReason(v1::ErrorReason reason, const std::string& message) {
+  absl::Status status(std::ranges::find(kCauses, reason, &Cause::reason)->code, message);
+  status.SetPayload(kReasonPayload, absl::Cord(NameOf(reason)));
+  return status;
+}
+
+absl::Status Defined(const absl::Status& check, const std::string& subject) {
+  if (check.ok()) return check;
+  return Error(v1::ERROR_REASON_UNDEFINED_DISTANCE, subject, ": ", check.message());
+}
+
+grpc::Status ToGrpc(const absl::Status& status) {
+  if (status.ok()) return grpc::Status::OK;
+  const std::string message(status.message().substr(0, kMaxMessageBytes));
+  if (absl::IsInternal(status)) spdlog::error("{}", message);
+
+  v1::ErrorStatus details;
+  details.set_code(status.raw_code());
+  details.set_message(message);
+  v1::ErrorStatus::Detail& detail = *details.add_details();
+  detail.set_type_url("type.googleapis.com/google.rpc.ErrorInfo");
+  detail.mutable_info()->set_reason(ReasonOf(status));
+  detail.mutable_info()->set_domain("vernier");
+  return {static_cast<grpc::StatusCode>(status.raw_code()), message, details.SerializeAsString()};
+}
+
+}  // namespace vernier::server

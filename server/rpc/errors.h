@@ -1,0 +1,43 @@
+// Errors, as callers see them: a code, a stable reason, and a sentence that says what to change.
+#pragma once
+
+#include <new>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_cat.h"
+#include "grpcpp/support/status.h"
+#include "vernier/v1/errors.pb.h"
+
+namespace vernier::server {
+
+// An error with the code that errors.proto gives for `reason`.
+absl::Status ErrorWithReason(v1::ErrorReason reason, const std::string& message);
+
+template <typename... Pieces>
+absl::Status Error(v1::ErrorReason reason, const Pieces&... pieces) {
+  return ErrorWithReason(reason, absl::StrCat(pieces...));
+}
+
+template <typename... Pieces>
+absl::Status InvalidField(const Pieces&... pieces) {
+  return Error(v1::ERROR_REASON_INVALID_FIELD, pieces...);
+}
+
+// Passes on the result of one of the checks in kernels/metric/domain.h, which was about `subject`.
+absl::Status Defined(const absl::Status& check, const std::string& subject);
+
+// Calls `body`, which returns a Status or a StatusOr, and turns a failed allocation into an error.
+template <typename Body>
+auto CatchOutOfMemory(const Body& body) -> decltype(body()) {
+  try {
+    return body();
+  } catch (const std::bad_alloc&) {
+    return absl::ResourceExhaustedError("The server is out of host memory; send fewer points.");
+  }
+}
+
+// An error from below this layer has no reason yet, and gets the usual one for its code.
+grpc::Status ToGrpc(const absl::Status& status);
+
+}  // namespace vernier::server

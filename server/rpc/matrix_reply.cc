@@ -1,0 +1,180 @@
+#include "server/rpc/matrix_reply.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "server/rpc/schema.h"
+#include "server/status_macros.h"
+
+namespace vernier::server {
+namespace {
+
+using kernels::DataType;
+
+// The allocator reuses a buffer this large, where it would map a much larger one afresh.
+constexpr int64_t kMaxBlockBytes = 8 << 20;
+
+// Consecutive entries of the matrix: whole rows, or a stretch of one row.
+struct Block {
+  int64_t entries() const { return rows * columns; }
+
+  int64_t first_row = 0;
+  int64_t first_column = 0;
+  int64_t rows = 0;
+  int64_t columns = 0;
+  std::vector<kernels::SegmentRows> strips;  // The columns, by segment.
+  std::shared_ptr<std::byte[]> values;       // One strip after another, each row-major.
+};
+
+int64_t CountOf(const kernels::QueryRows& rows) {
+  const auto* host = std::get_if<kernels::PointsView>(&rows);
+  return host ? host->rows : std::get<kernels::SegmentRows>(rows).count;
+}
+
+absl::Status Compute(kernels::Engine& engine, const Operands& operands, DataType type,
+                     const Block& block) {
+  std::byte* out = block.values.get();
+  for (const kernels::SegmentRows& strip : block.strips) {
+    for (const kernels::QueryRows& rows : operands.queries.Rows(block.first_row, block.rows)) {
+      const int64_t bytes = CountOf(rows) * strip.count * SizeOf(type);
+      VERNIER_RETURN_IF_ERROR(
+          engine.Matrix({operands.metric, rows, strip, type}, std::span(out, bytes)));
+      out += bytes;
+    }
+  }
+  return absl::OkStatus();
+}
+
+// Appends the entries of `block` from `begin` to `end`, counted in row-major order.
+template <typename T>
+void AppendEntries(const Block& block, int64_t begin, int64_t end,
+                   google::protobuf::RepeatedField<T>& field) {
+  T* out = Extend(field, end - begin);
+  for (int64_t row = begin / block.columns; row * block.columns < end; ++row) {
+    const T* values = reinterpret_cast<const T*>(block.values.get());
+    int64_t start = row * block.columns;  // Of this row's run in this strip.
+    for (const kernels::SegmentRows& strip : block.strips) {
+      const T* run = values + row * strip.count;
+      out = std::copy(run + std::clamp<int64_t>(begin - start, 0, strip.count),
+                      run + std::clamp<int64_t>(end - start, 0, strip.count), out);
+      values += block.rows * strip.count;
+      start += strip.count;
+    }
+  }
+}
+
+// Turns one block into messages. The first block also carries the ids.
+class BlockPacker {
+ public:
+  BlockPacker(const Operands& operands, DataType type, Block block)
+      : operands_(operands), type_(type), block_(std::move(block)) {
+    if (block_.first_row > 0 || block_.first_column > 0) return;
+    if (operands.queries.set()) row_ids_left_ = operands.queries.count();
+    if (operands.data.set()) column_ids_left_ = operands.data.count();
+  }
+
+  bool operator()(v1::MatrixResponse& message) {
+    message.set_result_type(ToProto(type_));
+    int64_t room = kMessagePayload;
+    PackIds(operands_.queries, row_ids_left_, room, *message.mutable_row_ids());
+    PackIds(operands_.data, column_ids_left_, room, *message.mutable_column_ids());
+    if (row_ids_left_ + column_ids_left_ > 0) return true;
+    if (block_.entries() == 0) return false;
+
+    const int64_t begin = packed_;
+    packed_ = std::min(begin + room / SizeOf(type_), block_.entries());
+    message.set_first_row(block_.first_row + begin / block_.columns);
+    message.set_first_column(block_.first_column + begin % block_.columns);
+    if (type_ == DataType::kFloat32) {
+      AppendEntries(block_, begin, packed_, *message.mutable_float32());
+    } else {
+      AppendEntries(block_, begin, packed_, *message.mutable_float64());
+    }
+    return packed_ < block_.entries();
+  }
+
+ private:
+  static void PackIds(const Side& side, int64_t& left, int64_t& room,
+                      google::protobuf::RepeatedField<int64_t>& ids) {
+    constexpr int64_t kIdBytes = sizeof(int64_t);
+    const int64_t count = std::min(left, room / kIdBytes);
+    side.AppendIds(side.count() - left, count, ids);
+    left -= count;
+    room -= count * kIdBytes;
+  }
+
+  const Operands& operands_;
+  DataType type_;
+  Block block_;
+  int64_t row_ids_left_ = 0;
+  int64_t column_ids_left_ = 0;
+  int64_t packed_ = 0;
+};
+
+// Even a matrix with no entries has one block, for its ids.
+class MatrixReply final : public Reply<v1::MatrixResponse> {
+ public:
+  MatrixReply(Operands operands, DataType type, const SliceOptions& options)
+      : operands_(std::move(operands)),
+        type_(type),
+        entries_(operands_.queries.count() * operands_.data.count()),
+        max_block_entries_(std::max<int64_t>(options.matrix_terms / operands_.data.dim(), 1)) {}
+
+  void Introduce(v1::MatrixResponse& first) const override {
+    *first.mutable_header() = operands_.Header();
+  }
+
+  bool done() const override { return started_ && next_ == entries_; }
+
+  Slice Next(int64_t window) override {
+    const int64_t room = std::min(window, kMaxBlockBytes) / SizeOf(type_);
+    if (entries_ > 0) block_ = NextBlock(std::min({room, max_block_entries_, entries_ - next_}));
+    return {[this](kernels::Engine& engine) { return Compute(engine, operands_, type_, block_); },
+            block_.entries() * SizeOf(type_)};
+  }
+
+  absl::StatusOr<Part<v1::MatrixResponse>> Accept(Outcome /*outcome*/) override {
+    started_ = true;
+    next_ += block_.entries();
+    return BlockPacker(operands_, type_, std::exchange(block_, {}));
+  }
+
+ private:
+  Block NextBlock(int64_t max_entries) const {
+    const int64_t width = operands_.data.count();
+    Block block = {.first_row = next_ / width, .first_column = next_ % width};
+    block.columns = std::min(width - block.first_column, max_entries);
+    block.rows = block.columns == width ? max_entries / width : 1;
+    block.strips = operands_.resident->Range(block.first_column, block.columns);
+    block.values = std::make_unique_for_overwrite<std::byte[]>(block.entries() * SizeOf(type_));
+    return block;
+  }
+
+  const Operands operands_;
+  const DataType type_;
+  const int64_t entries_;
+  const int64_t max_block_entries_;
+  bool started_ = false;
+  int64_t next_ = 0;  // The first entry that is not computed, in row-major order.
+  Block block_;       // The one that is being computed.
+};
+
+}  // namespace
+
+ReplyOr<v1::MatrixResponse> Answer(const v1::MatrixRequest& request, const Resources& resources) {
+  VERNIER_ASSIGN_OR_RETURN(Operands operands, Operands::Open(OperandFields(request), resources));
+  const DataType wider =
+      operands.data.type() == DataType::kFloat64 ? DataType::kFloat64 : operands.queries.type();
+  VERNIER_ASSIGN_OR_RETURN(const DataType type,
+                           ParseType(request.result_type(), wider, "result_type"));
+  VERNIER_RETURN_IF_ERROR(operands.Prepare(Operands::Use::kMatrix, resources));
+  return std::make_unique<MatrixReply>(std::move(operands), type, resources.slices);
+}
+
+}  // namespace vernier::server

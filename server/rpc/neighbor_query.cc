@@ -1,0 +1,103 @@
+#include "server/rpc/neighbor_query.h"
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "server/rpc/errors.h"
+#include "server/status_macros.h"
+
+namespace vernier::server {
+namespace {
+
+bool IsRadius(double radius, const kernels::Metric& metric) {
+  return metric.kind == kernels::MetricKind::kDot ? !std::isnan(radius) : radius >= 0;
+}
+
+absl::Status BadRadius(const std::string& field, double radius) {
+  return InvalidField(field, " is ", radius, ", and must be ",
+                      std::isnan(radius) ? "a number." : "at least 0.");
+}
+
+// Makes the checks that both requests share, and prepares the operands.
+absl::Status Complete(NeighborQuery& query, const std::string& radius_field,
+                      const Resources& resources) {
+  const kernels::Metric& metric = query.operands.metric;
+  if (!IsRadius(query.radius, metric)) return BadRadius(radius_field, query.radius);
+  const auto bad =
+      std::ranges::find_if_not(query.radii, [&](double each) { return IsRadius(each, metric); });
+  if (bad != query.radii.end()) {
+    return BadRadius(absl::StrCat("radii[", bad - query.radii.begin(), "]"), *bad);
+  }
+  if (query.exclude_self && !query.operands.same_ids) {
+    return InvalidField(
+        "exclude_self goes by id, so the queries must come from the data's set, or be absent.");
+  }
+  return query.operands.Prepare(Operands::Use::kSearch, resources);
+}
+
+absl::Status CheckForm(const v1::RadiusRequest& request) {
+  if (!v1::RadiusForm_IsValid(request.form())) {
+    return InvalidField("form must be a RadiusForm, such as RADIUS_FORM_NEIGHBORS.");
+  }
+  if (!request.has_limit()) return absl::OkStatus();
+  if (request.form() == v1::RADIUS_FORM_COUNTS || request.form() == v1::RADIUS_FORM_UNION) {
+    return InvalidField("limit does not apply to ", v1::RadiusForm_Name(request.form()), ".");
+  }
+  if (request.limit() >= 1) return absl::OkStatus();
+  return InvalidField("limit is ", request.limit(), ", and must be at least 1.");
+}
+
+}  // namespace
+
+absl::StatusOr<NeighborQuery> NeighborQuery::Parse(const v1::NearestRequest& request,
+                                                   const Resources& resources) {
+  if (request.k() < 1) return InvalidField("k is ", request.k(), ", and must be at least 1.");
+  NeighborQuery query = {.limit = request.k(), .exclude_self = request.exclude_self()};
+  if (request.has_max_distance()) query.radius = request.max_distance();
+  VERNIER_ASSIGN_OR_RETURN(query.operands, Operands::Open(OperandFields(request), resources));
+  VERNIER_RETURN_IF_ERROR(Complete(query, "max_distance", resources));
+  return query;
+}
+
+absl::StatusOr<NeighborQuery> NeighborQuery::Parse(const v1::RadiusRequest& request,
+                                                   const Resources& resources) {
+  VERNIER_RETURN_IF_ERROR(CheckForm(request));
+  NeighborQuery query = {.limit = request.has_limit() ? request.limit() : kernels::kNoLimit,
+                         .radius = request.radius(),
+                         .radii = std::span(request.radii().data(), request.radii_size()),
+                         .exclude_self = request.exclude_self(),
+                         .with_distances = request.form() != v1::RADIUS_FORM_IDS,
+                         .with_totals = request.has_limit()};
+  VERNIER_ASSIGN_OR_RETURN(query.operands, Operands::Open(OperandFields(request), resources));
+  const int64_t queries = query.operands.queries.count();
+  if (request.radii_size() != (request.has_radius() ? 0 : queries)) {
+    return InvalidField("radii has ", request.radii_size(), " values; give either radius, or ",
+                        queries, " radii, one for each query.");
+  }
+  VERNIER_RETURN_IF_ERROR(Complete(query, "radius", resources));
+  return query;
+}
+
+Search NeighborQuery::MakeSearch(kernels::Goal goal, int64_t first, int64_t count,
+                                 std::span<const int64_t> limits) const {
+  const bool uniform = limits.size() == 1 && radii.empty() && !exclude_self;
+  std::vector<kernels::Reach> reaches(uniform ? 1 : count);
+  for (int64_t i = 0; i < std::ssize(reaches); ++i) {
+    reaches[i].limit = limits[limits.size() == 1 ? 0 : i];
+    reaches[i].max_distance = radii.empty() ? radius : radii[first + i];
+    if (exclude_self) {
+      reaches[i].excluded_id = operands.data.PositionOf(operands.queries.IdAt(first + i));
+    }
+  }
+  return {.data = operands.resident,
+          .metric = operands.metric,
+          .goal = goal,
+          .queries = operands.queries.Rows(first, count),
+          .reaches = std::move(reaches),
+          .count = count};
+}
+
+}  // namespace vernier::server

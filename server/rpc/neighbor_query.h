@@ -1,0 +1,36 @@
+// Nearest and Radius requests, checked and in one form.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "absl/status/statusor.h"
+#include "kernels/query.h"
+#include "server/rpc/operands.h"
+#include "server/scheduler/work.h"
+#include "vernier/v1/queries.pb.h"
+
+namespace vernier::server {
+
+// Borrows from its request.
+struct NeighborQuery {
+  // These wait for the device if OperandFields::Blocks says so.
+  static absl::StatusOr<NeighborQuery> Parse(const v1::NearestRequest& request,
+                                             const Resources& resources);
+  static absl::StatusOr<NeighborQuery> Parse(const v1::RadiusRequest& request,
+                                             const Resources& resources);
+
+  // A search of `count` queries from `first` on, with one limit for each or one for all.
+  Search MakeSearch(kernels::Goal goal, int64_t first, int64_t count,
+                    std::span<const int64_t> limits = {&kernels::kNoLimit, 1}) const;
+
+  Operands operands;
+  int64_t limit = kernels::kNoLimit;
+  double radius = kernels::kInfinity;
+  std::span<const double> radii;  // One for each query, instead of `radius`.
+  bool exclude_self = false;
+  bool with_distances = true;
+  bool with_totals = false;
+};
+
+}  // namespace vernier::server

@@ -1,0 +1,94 @@
+#include "server/server.h"
+
+#include <chrono>
+#include <cstddef>
+#include <mutex>
+#include <utility>
+
+#include "absl/memory/memory.h"
+#include "absl/strings/str_cat.h"
+#include "google/protobuf/message.h"
+#include "grpc/health/v1/health.pb.h"
+#include "grpcpp/ext/proto_server_reflection_plugin.h"
+#include "grpcpp/health_check_service_interface.h"
+#include "grpcpp/resource_quota.h"
+#include "grpcpp/security/server_credentials.h"
+#include "grpcpp/server.h"
+#include "grpcpp/server_builder.h"
+#include "server/rpc/runtime.h"
+#include "server/rpc/service.h"
+
+namespace vernier::server {
+namespace {
+
+constexpr int kMaxRequestBytes = 64 << 20;
+constexpr size_t kTransportMemory = size_t{1} << 30;  // For requests that are still arriving.
+
+void EnableHealthAndReflection() {
+  grpc::EnableDefaultHealthCheckService(true);
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+  // Reflection can only describe the health service if its messages are linked in.
+  google::protobuf::LinkMessageReflection<grpc::health::v1::HealthCheckRequest>();
+}
+
+}  // namespace
+
+struct Server::State {
+  State(kernels::Engine& engine, const Options& options)
+      : grace(options.grace), runtime(engine, options) {}
+
+  std::chrono::milliseconds grace;
+  Runtime runtime;
+  std::unique_ptr<grpc::Service> service = MakeService(runtime);
+  std::unique_ptr<grpc::Server> transport;
+  int port = 0;
+};
+
+absl::StatusOr<std::unique_ptr<Server>> Server::Start(kernels::Engine& engine,
+                                                      const Options& options) {
+  static std::once_flag once;
+  std::call_once(once, EnableHealthAndReflection);
+  auto state = std::make_unique<State>(engine, options);
+
+  grpc::ServerBuilder builder;
+  builder.RegisterService(state->service.get());
+  builder.AddListeningPort(options.listen, grpc::InsecureServerCredentials(), &state->port);
+  // Or a second server would share the port, and half the calls, in silence.
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
+  builder.SetResourceQuota(grpc::ResourceQuota().Resize(kTransportMemory));
+  // gRPC would inflate a compressed request before it checked the size.
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
+
+  state->transport = builder.BuildAndStart();
+  if (!state->transport) {
+    return absl::UnavailableError(absl::StrCat(
+        "Cannot listen on ", options.listen, ": the address is in use, or is not this machine's."));
+  }
+  state->transport->GetHealthCheckService()->SetServingStatus("vernier.v1.VernierService", true);
+  return absl::WrapUnique(new Server(std::move(state)));
+}
+
+Server::Server(std::unique_ptr<State> state) : state_(std::move(state)) {}
+
+Server::~Server() {
+  state_->transport->GetHealthCheckService()->Shutdown();
+  // Without a deadline, an idle stream would hold this for ever.
+  state_->transport->Shutdown(std::chrono::system_clock::now() + state_->grace);
+  state_->runtime.calls.AwaitNone();
+}
+
+int Server::port() const { return state_->port; }
+
+Server::Usage Server::usage() const {
+  const Runtime& runtime = state_->runtime;
+  return {.open_calls = runtime.calls.size(),
+          .staged_bytes = runtime.staging.held(),
+          .reply_bytes = runtime.replies.held(),
+          .peak_reply_bytes = runtime.replies.peak()};
+}
+
+Scheduler& Server::scheduler() { return state_->runtime.scheduler; }
+
+}  // namespace vernier::server
