@@ -5,7 +5,7 @@
 
 #include "absl/time/clock.h"
 #include "client/internal/connection.h"
-#include "client/internal/try.h"
+#include "client/internal/status_macros.h"
 #include "client/internal/wire.h"
 
 namespace vernier {
@@ -17,7 +17,7 @@ constexpr int64_t kUploadBytes = int64_t{2} << 20;
 absl::StatusOr<std::vector<PointsView>> CutIntoMessages(std::span<const PointsView> parts) {
   std::vector<PointsView> chunks;
   for (const PointsView& part : parts) {
-    VERNIER_TRY(internal::CheckShape(part));
+    VERNIER_RETURN_IF_ERROR(internal::CheckShape(part));
     const int64_t step = std::max<int64_t>(1, kUploadBytes / part.row_bytes());
     for (int64_t first = 0; first < part.rows(); first += step) {
       chunks.push_back(part.Slice(first, std::min(step, part.rows() - first)));
@@ -39,14 +39,14 @@ absl::StatusOr<SetInfo> Client::CreateSet(std::string_view name, const Schema& s
   v1::CreateSetRequest request;
   request.set_name(std::string(name));
   internal::Encode(schema, *request.mutable_schema());
-  VERNIER_TRY_ASSIGN(const auto response, connection_->Call(request, Deadline()));
+  VERNIER_ASSIGN_OR_RETURN(const auto response, connection_->Call(request, Deadline()));
   return internal::Decode(response.set());
 }
 
 absl::StatusOr<SetInfo> Client::GetSet(std::string_view name) const {
   v1::GetSetRequest request;
   request.set_name(std::string(name));
-  VERNIER_TRY_ASSIGN(const auto response, connection_->Call(request, Deadline()));
+  VERNIER_ASSIGN_OR_RETURN(const auto response, connection_->Call(request, Deadline()));
   return internal::Decode(response.set());
 }
 
@@ -54,7 +54,7 @@ absl::StatusOr<std::vector<SetInfo>> Client::ListSets() const {
   const auto reply = connection_->Start(v1::ListSetsRequest(), Deadline());
   std::vector<SetInfo> sets;
   for (v1::ListSetsResponse response;;) {
-    VERNIER_TRY_ASSIGN(const bool more, reply->Read(response));
+    VERNIER_ASSIGN_OR_RETURN(const bool more, reply->Read(response));
     if (!more) return sets;
     for (const v1::PointSet& set : response.sets()) sets.push_back(internal::Decode(set));
   }
@@ -73,7 +73,7 @@ absl::StatusOr<WriteResult> Client::Write(std::string_view set, PointsView point
 
 absl::StatusOr<WriteResult> Client::Write(std::string_view set, std::span<const PointsView> parts,
                                           const WriteOptions& options) const {
-  VERNIER_TRY_ASSIGN(const std::vector<PointsView> chunks, CutIntoMessages(parts));
+  VERNIER_ASSIGN_OR_RETURN(const std::vector<PointsView> chunks, CutIntoMessages(parts));
   size_t sent = 0;
   int64_t rows = 0;
   const auto next = [&](v1::WritePointsRequest& request) {
@@ -89,7 +89,8 @@ absl::StatusOr<WriteResult> Client::Write(std::string_view set, std::span<const 
     }
     if (sent == chunks.size()) request.mutable_commit()->set_row_count(rows);
   };
-  VERNIER_TRY_ASSIGN(const auto response, connection_->Write(next, Deadline(options.timeout)));
+  VERNIER_ASSIGN_OR_RETURN(const auto response,
+                           connection_->Write(next, Deadline(options.timeout)));
   return WriteResult{.set = internal::Decode(response.set()), .first_id = response.first_id()};
 }
 

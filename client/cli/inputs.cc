@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "client/internal/status_macros.h"
 #include "client/internal/text.h"
-#include "client/internal/try.h"
 #include "client/io/read.h"
 
 namespace vernier::cli {
@@ -29,7 +29,7 @@ absl::StatusOr<std::vector<double>> ReadList(std::string_view flag, const std::s
     return absl::InvalidArgumentError(absl::StrFormat(
         "%s: %s is neither a list of numbers nor a file", flag, internal::Quote(path)));
   }
-  VERNIER_TRY_ASSIGN(const PointFile file, ReadPoints(path, {.columns = {"all"}}));
+  VERNIER_ASSIGN_OR_RETURN(const PointFile file, ReadPoints(path, {.columns = {"all"}}));
   if (file.points.rows() > 1 && file.points.dimension() > 1) {
     return absl::InvalidArgumentError(
         absl::StrFormat("%s: %s has %d columns, not one", flag, path, file.points.dimension()));
@@ -58,7 +58,7 @@ absl::StatusOr<std::vector<double>> ParseReals(std::string_view flag, const std:
 
 absl::StatusOr<std::vector<int64_t>> ParseIds(std::string_view flag, const std::string& text) {
   if (auto ids = ParseList<int64_t>(text)) return *std::move(ids);
-  VERNIER_TRY_ASSIGN(const std::vector<double> values, ParseReals(flag, text));
+  VERNIER_ASSIGN_OR_RETURN(const std::vector<double> values, ParseReals(flag, text));
   std::vector<int64_t> ids;
   for (const double value : values) {
     if (value != std::trunc(value) || std::abs(value) >= 0x1p53) {
@@ -71,11 +71,11 @@ absl::StatusOr<std::vector<int64_t>> ParseIds(std::string_view flag, const std::
 }
 
 absl::StatusOr<std::vector<Metric>> MetricsOf(const Arguments& arguments) {
-  VERNIER_TRY_ASSIGN(const std::optional<double> p, ParseReal("-p", arguments.p));
+  VERNIER_ASSIGN_OR_RETURN(const std::optional<double> p, ParseReal("-p", arguments.p));
   bool p_is_used = false;
   std::vector<Metric> metrics;
   for (const std::string& name : arguments.metrics) {
-    VERNIER_TRY_ASSIGN(Metric metric, ParseMetric(name));
+    VERNIER_ASSIGN_OR_RETURN(Metric metric, ParseMetric(name));
     if (metric.kind == MetricKind::kMinkowski && !metric.p) {
       if (!p) return absl::InvalidArgumentError("minkowski needs an exponent: add -p P");
       metric.p = p;
@@ -88,7 +88,7 @@ absl::StatusOr<std::vector<Metric>> MetricsOf(const Arguments& arguments) {
 }
 
 absl::StatusOr<std::vector<double>> BoxOf(const Arguments& arguments, int64_t dimension) {
-  VERNIER_TRY_ASSIGN(std::vector<double> box, ParseReals("--box", arguments.box));
+  VERNIER_ASSIGN_OR_RETURN(std::vector<double> box, ParseReals("--box", arguments.box));
   return box.size() == 1 ? std::vector(dimension, box.front()) : box;
 }
 
@@ -101,7 +101,7 @@ absl::StatusOr<Points> ReadInput(const std::string& path, ReadOptions options, c
                                  const Arguments& arguments) {
   options.dimension = schema.dimension;
   options.geographic = !schema.metrics.empty() && schema.metrics[0].kind == MetricKind::kHaversine;
-  VERNIER_TRY_ASSIGN(const PointFile file, ReadPoints(path, options));
+  VERNIER_ASSIGN_OR_RETURN(const PointFile file, ReadPoints(path, options));
   const std::string name = path == "-" ? "standard input" : path;
   for (const std::string& note : file.notes) Note(arguments, absl::StrFormat("%s: %s", name, note));
 
@@ -128,7 +128,7 @@ absl::StatusOr<std::optional<SetInfo>> FindSet(const Client& client, const std::
 
 absl::Status CreateProvisionally(const Client& client, const Arguments& arguments,
                                  const std::string& name, const Schema& schema, Undo& undo) {
-  VERNIER_TRY(client.CreateSet(name, schema).status());
+  VERNIER_RETURN_IF_ERROR(client.CreateSet(name, schema).status());
   undo.Arm([server = arguments.server, name] {
     const absl::Status status = Client(server, {.timeout = absl::Seconds(3)}).DeleteSet(name);
     if (!status.ok()) absl::FPrintF(stderr, "vernier: could not drop the set %s\n", name);

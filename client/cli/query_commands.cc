@@ -8,7 +8,7 @@
 #include "client/cli/inputs.h"
 #include "client/cli/output.h"
 #include "client/cli/sides.h"
-#include "client/internal/try.h"
+#include "client/internal/status_macros.h"
 
 namespace vernier::cli {
 namespace {
@@ -23,10 +23,10 @@ constexpr Output::Field kCount = {"count", "<i8"};
 template <typename Query>
 absl::Status RunQuery(const Client& client, const Arguments& arguments, const Query& query) {
   Output output;
-  VERNIER_TRY(output.Open(arguments.output));
+  VERNIER_RETURN_IF_ERROR(output.Open(arguments.output));
   Sides sides(client, arguments);
-  VERNIER_TRY(sides.Resolve());
-  VERNIER_TRY(query(sides, output));
+  VERNIER_RETURN_IF_ERROR(sides.Resolve());
+  VERNIER_RETURN_IF_ERROR(query(sides, output));
   return output.Finish();
 }
 
@@ -34,9 +34,9 @@ absl::Status RunQuery(const Client& client, const Arguments& arguments, const Qu
 template <typename Piece, typename Write>
 absl::Status Drain(Stream<Piece> stream, const Output& output, const Write& write) {
   for (const absl::StatusOr<Piece>& piece : stream) {
-    VERNIER_TRY(piece.status());
+    VERNIER_RETURN_IF_ERROR(piece.status());
     write(*piece);
-    VERNIER_TRY(output.status());
+    VERNIER_RETURN_IF_ERROR(output.status());
   }
   return absl::OkStatus();
 }
@@ -74,7 +74,7 @@ absl::Status WriteCounts(Stream<CountBatch> stream, Output& output) {
 }
 
 absl::Status WriteIds(const absl::StatusOr<std::vector<int64_t>>& ids, Output& output) {
-  VERNIER_TRY(ids.status());
+  VERNIER_RETURN_IF_ERROR(ids.status());
   output.StartRecords(std::array{kId});
   for (const int64_t id : *ids) output.Put(id, '\n');
   output.AddRows(std::ssize(*ids));
@@ -104,7 +104,8 @@ absl::Status WriteMatrix(Stream<MatrixBlock> stream, Output& output) {
 
 absl::Status Knn(const Client& client, const Arguments& arguments) {
   NearestOptions options = {.k = arguments.k, .exclude_self = arguments.exclude_self};
-  VERNIER_TRY_ASSIGN(options.max_distance, ParseReal("--max-distance", arguments.max_distance));
+  VERNIER_ASSIGN_OR_RETURN(options.max_distance,
+                           ParseReal("--max-distance", arguments.max_distance));
   return RunQuery(client, arguments, [&](const Sides& sides, Output& output) {
     options.metric = sides.metric();
     return WriteLists(client.Nearest(sides.data(), sides.queries(), options), /*distances=*/true,
@@ -116,12 +117,12 @@ absl::Status Radius(const Client& client, const Arguments& arguments) {
   if (arguments.radius.empty() && arguments.radii.empty()) {
     return absl::InvalidArgumentError("give a radius with -r, or one for each query with --radii");
   }
-  VERNIER_TRY_ASSIGN(const std::vector<double> radii, ParseReals("--radii", arguments.radii));
+  VERNIER_ASSIGN_OR_RETURN(const std::vector<double> radii, ParseReals("--radii", arguments.radii));
   RadiusOptions options = {.radii = radii,
                            .limit = arguments.limit,
                            .distances = !arguments.no_distances,
                            .exclude_self = arguments.exclude_self};
-  VERNIER_TRY_ASSIGN(options.radius, ParseReal("-r", arguments.radius));
+  VERNIER_ASSIGN_OR_RETURN(options.radius, ParseReal("-r", arguments.radius));
   return RunQuery(client, arguments, [&](const Sides& sides, Output& output) {
     options.metric = sides.metric();
     if (arguments.count) {

@@ -10,8 +10,8 @@
 #include "client/cli/commands.h"
 #include "client/cli/inputs.h"
 #include "client/cli/undo.h"
+#include "client/internal/status_macros.h"
 #include "client/internal/text.h"
-#include "client/internal/try.h"
 
 namespace vernier::cli {
 namespace {
@@ -55,11 +55,12 @@ absl::StatusOr<Upload> PrepareUpload(const Arguments& arguments,
   Upload upload = {.schema = existing ? existing->schema
                                       : Schema{.type = DataType::kFloat32, .metrics = {Metric{}}}};
   Schema& schema = upload.schema;
-  VERNIER_TRY_ASSIGN(const std::vector<Metric> metrics, MetricsOf(arguments));
+  VERNIER_ASSIGN_OR_RETURN(const std::vector<Metric> metrics, MetricsOf(arguments));
   if (!metrics.empty()) schema.metrics = metrics;
 
   for (const std::string& path : arguments.files) {
-    VERNIER_TRY_ASSIGN(const Points points, ReadInput(path, arguments.read, schema, arguments));
+    VERNIER_ASSIGN_OR_RETURN(const Points points,
+                             ReadInput(path, arguments.read, schema, arguments));
     schema.dimension = points.dimension();
     if (!existing && StorageFor(points.type()) == DataType::kFloat64) {
       schema.type = DataType::kFloat64;
@@ -68,7 +69,7 @@ absl::StatusOr<Upload> PrepareUpload(const Arguments& arguments,
   }
   schema.type = TypeOf(arguments).value_or(schema.type);
   if (!arguments.box.empty()) {
-    VERNIER_TRY_ASSIGN(schema.box, BoxOf(arguments, schema.dimension));
+    VERNIER_ASSIGN_OR_RETURN(schema.box, BoxOf(arguments, schema.dimension));
   }
   return upload;
 }
@@ -77,12 +78,12 @@ absl::StatusOr<Upload> PrepareUpload(const Arguments& arguments,
 
 absl::Status Load(const Client& client, const Arguments& arguments) {
   const std::string name = SetName(arguments);
-  VERNIER_TRY_ASSIGN(const std::optional<SetInfo> existing, FindSet(client, name));
+  VERNIER_ASSIGN_OR_RETURN(const std::optional<SetInfo> existing, FindSet(client, name));
   if (existing && !arguments.append && !arguments.replace) {
     return absl::AlreadyExistsError(
         absl::StrFormat("the set %s exists: add --append or --replace", name));
   }
-  VERNIER_TRY_ASSIGN(const Upload upload, PrepareUpload(arguments, existing));
+  VERNIER_ASSIGN_OR_RETURN(const Upload upload, PrepareUpload(arguments, existing));
   if (existing && upload.schema != existing->schema) {
     return absl::FailedPreconditionError(absl::StrFormat(
         "the set %1$s is %2$s, and cannot become %3$s: `vernier drop %1$s` and load it again", name,
@@ -90,10 +91,11 @@ absl::Status Load(const Client& client, const Arguments& arguments) {
   }
 
   Undo creation;
-  if (!existing) VERNIER_TRY(CreateProvisionally(client, arguments, name, upload.schema, creation));
+  if (!existing)
+    VERNIER_RETURN_IF_ERROR(CreateProvisionally(client, arguments, name, upload.schema, creation));
   const std::vector<PointsView> parts(upload.files.begin(), upload.files.end());
-  VERNIER_TRY_ASSIGN(const WriteResult written,
-                     client.Write(name, parts, {.replace = arguments.replace}));
+  VERNIER_ASSIGN_OR_RETURN(const WriteResult written,
+                           client.Write(name, parts, {.replace = arguments.replace}));
   creation.Dismiss();
 
   int64_t rows = 0;
@@ -105,7 +107,7 @@ absl::Status Load(const Client& client, const Arguments& arguments) {
 }
 
 absl::Status List(const Client& client, const Arguments& /*arguments*/) {
-  VERNIER_TRY_ASSIGN(const std::vector<SetInfo> sets, client.ListSets());
+  VERNIER_ASSIGN_OR_RETURN(const std::vector<SetInfo> sets, client.ListSets());
   std::string text = "name,points,dimension,dtype,metrics\n";
   for (const SetInfo& set : sets) {
     absl::StrAppendFormat(&text, "%s,%d,%d,%s,%s\n", CsvCell(set.name), set.point_count,
@@ -115,7 +117,7 @@ absl::Status List(const Client& client, const Arguments& /*arguments*/) {
 }
 
 absl::Status Describe(const Client& client, const Arguments& arguments) {
-  VERNIER_TRY_ASSIGN(const SetInfo set, client.GetSet(SetName(arguments)));
+  VERNIER_ASSIGN_OR_RETURN(const SetInfo set, client.GetSet(SetName(arguments)));
   return Print(absl::StrFormat(
       "name: %s\npoints: %d\ndimension: %d\ndtype: %s\nmetrics: %s\nbox: %s\nversion: %d\n"
       "device bytes: %d\n",

@@ -6,8 +6,8 @@
 
 #include "absl/strings/str_format.h"
 #include "client/cli/inputs.h"
+#include "client/internal/status_macros.h"
 #include "client/internal/text.h"
-#include "client/internal/try.h"
 
 namespace vernier::cli {
 namespace {
@@ -29,16 +29,16 @@ std::string TemporaryName() {
 }  // namespace
 
 absl::Status Sides::Resolve() {
-  VERNIER_TRY(FindSets());
-  VERNIER_TRY(ChooseMetric());
-  VERNIER_TRY(ReadFiles());
+  VERNIER_RETURN_IF_ERROR(FindSets());
+  VERNIER_RETURN_IF_ERROR(ChooseMetric());
+  VERNIER_RETURN_IF_ERROR(ReadFiles());
   return PickByIds();
 }
 
 absl::Status Sides::FindSets() {
   const std::string& name = arguments_.set;
   if (name.starts_with('@')) {
-    VERNIER_TRY_ASSIGN(data_set_, client_.GetSet(name.substr(1)));
+    VERNIER_ASSIGN_OR_RETURN(data_set_, client_.GetSet(name.substr(1)));
   } else if (IsFile(name)) {
     const absl::Status lookup = client_.GetSet(name).status();
     if (absl::IsUnavailable(lookup)) return lookup;  // Before a long read.
@@ -47,14 +47,14 @@ absl::Status Sides::FindSets() {
           "%1$s is both a set and a file: write @%1$s for the set, or ./%1$s for the file", name));
     }
   } else {
-    VERNIER_TRY_ASSIGN(data_set_, FindSet(client_, name));
+    VERNIER_ASSIGN_OR_RETURN(data_set_, FindSet(client_, name));
     if (!data_set_) {
       return absl::NotFoundError(
           absl::StrFormat("there is no set or file named %s: `vernier list` shows the sets", name));
     }
   }
   if (arguments_.queries.starts_with('@')) {
-    VERNIER_TRY_ASSIGN(query_set_, client_.GetSet(arguments_.queries.substr(1)));
+    VERNIER_ASSIGN_OR_RETURN(query_set_, client_.GetSet(arguments_.queries.substr(1)));
     queries_ = query_set_->name;
     schema_ = query_set_->schema;
   }
@@ -66,7 +66,7 @@ absl::Status Sides::FindSets() {
 }
 
 absl::Status Sides::ChooseMetric() {
-  VERNIER_TRY_ASSIGN(const std::vector<Metric> metrics, MetricsOf(arguments_));
+  VERNIER_ASSIGN_OR_RETURN(const std::vector<Metric> metrics, MetricsOf(arguments_));
   if (metrics.size() > 1) return absl::InvalidArgumentError("a query takes one --metric");
   if (!metrics.empty()) schema_.metrics = metrics;
   schema_.metrics.resize(1);
@@ -82,14 +82,14 @@ absl::Status Sides::ReadFiles() {
   }
   Points data;
   if (!data_set_) {
-    VERNIER_TRY_ASSIGN(data, ReadInput(arguments_.set, arguments_.read, schema_, arguments_));
+    VERNIER_ASSIGN_OR_RETURN(data, ReadInput(arguments_.set, arguments_.read, schema_, arguments_));
     schema_.dimension = data.dimension();
     data_ = data;
   }
   if (!query_set_ && !arguments_.queries.empty()) {
     ReadOptions options = arguments_.read;
     if (!arguments_.query_columns.empty()) options.columns = arguments_.query_columns;
-    VERNIER_TRY_ASSIGN(queries_, ReadInput(arguments_.queries, options, schema_, arguments_));
+    VERNIER_ASSIGN_OR_RETURN(queries_, ReadInput(arguments_.queries, options, schema_, arguments_));
   }
 
   const bool needs_set = data.bytes().size() > kMaxInlineBytes || !arguments_.box.empty() ||
@@ -101,10 +101,10 @@ absl::Status Sides::ReadFiles() {
 absl::Status Sides::UploadData(const Points& points) {
   schema_.type = StorageFor(points.type());
   if (!arguments_.box.empty()) {
-    VERNIER_TRY_ASSIGN(schema_.box, BoxOf(arguments_, points.dimension()));
+    VERNIER_ASSIGN_OR_RETURN(schema_.box, BoxOf(arguments_, points.dimension()));
   }
   const std::string name = TemporaryName();
-  VERNIER_TRY(CreateProvisionally(client_, arguments_, name, schema_, temporary_set_));
+  VERNIER_RETURN_IF_ERROR(CreateProvisionally(client_, arguments_, name, schema_, temporary_set_));
   data_ = name;
   return client_.Write(name, points).status();
 }
@@ -114,11 +114,11 @@ absl::Status Sides::PickByIds() {
     const Side& whole = arguments_.queries.empty() ? data_ : queries_;
     const auto* set = std::get_if<std::string>(&whole.source);
     if (set == nullptr) return absl::InvalidArgumentError("--query-ids needs QUERIES to be a set");
-    VERNIER_TRY_ASSIGN(query_ids_, ParseIds("--query-ids", arguments_.query_ids));
+    VERNIER_ASSIGN_OR_RETURN(query_ids_, ParseIds("--query-ids", arguments_.query_ids));
     queries_ = Subset{*set, query_ids_};
   }
   if (!arguments_.ids.empty()) {
-    VERNIER_TRY_ASSIGN(ids_, ParseIds("--ids", arguments_.ids));
+    VERNIER_ASSIGN_OR_RETURN(ids_, ParseIds("--ids", arguments_.ids));
     data_ = Subset{std::get<std::string>(data_.source), ids_};
   }
   return absl::OkStatus();

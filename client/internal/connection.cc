@@ -4,7 +4,7 @@
 
 #include "absl/strings/cord.h"
 #include "absl/strings/str_format.h"
-#include "client/internal/try.h"
+#include "client/internal/status_macros.h"
 #include "grpcpp/client_context.h"
 #include "grpcpp/create_channel.h"
 #include "grpcpp/security/credentials.h"
@@ -81,7 +81,7 @@ class GrpcReader final : public Reader<Response> {
   absl::StatusOr<bool> Read(Response& response) override {
     if (reader_->Read(&response)) return true;
     finished_ = true;
-    VERNIER_TRY(Translate(reader_->Finish(), address_));
+    VERNIER_RETURN_IF_ERROR(Translate(reader_->Finish(), address_));
     return false;
   }
 
@@ -121,7 +121,7 @@ class GrpcConnection final : public Connection {
       next(request);
     } while (writer->Write(request) && !request.has_commit());
     writer->WritesDone();
-    VERNIER_TRY(Translate(writer->Finish(), address_));
+    VERNIER_RETURN_IF_ERROR(Translate(writer->Finish(), address_));
     return response;
   }
 
@@ -150,7 +150,7 @@ class GrpcConnection final : public Connection {
     grpc::ClientContext context;
     SetDeadline(context, deadline);
     Response response;
-    VERNIER_TRY(Translate((*stub_.*method)(&context, request, &response), address_));
+    VERNIER_RETURN_IF_ERROR(Translate((*stub_.*method)(&context, request, &response), address_));
     return response;
   }
 

@@ -17,7 +17,7 @@
 #include "absl/time/time.h"
 #include "client/internal/connection.h"
 #include "client/internal/split.h"
-#include "client/internal/try.h"
+#include "client/internal/status_macros.h"
 #include "client/internal/wire.h"
 #include "client/query.h"
 #include "client/stream.h"
@@ -78,7 +78,7 @@ class QuerySource final : public Stream<Piece>::Source {
   }
 
   absl::StatusOr<Piece> Decode(const std::shared_ptr<const Response>& response) {
-    if (response->has_header()) VERNIER_TRY(Note(response->header()));
+    if (response->has_header()) VERNIER_RETURN_IF_ERROR(Note(response->header()));
     return decode_(response, place_);
   }
 

@@ -5,7 +5,7 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/str_format.h"
-#include "client/internal/try.h"
+#include "client/internal/status_macros.h"
 #include "client/internal/wire.h"
 
 namespace vernier::internal {
@@ -31,7 +31,8 @@ absl::Status CheckSides(const Side& data, const Side& queries) {
     return absl::InvalidArgumentError("Self can stand for the queries, but not for the data");
   }
   for (const Side* side : {&data, &queries}) {
-    if (const auto* points = std::get_if<Points>(&side->source)) VERNIER_TRY(CheckShape(*points));
+    if (const auto* points = std::get_if<Points>(&side->source))
+      VERNIER_RETURN_IF_ERROR(CheckShape(*points));
   }
   return absl::OkStatus();
 }
@@ -46,7 +47,7 @@ int64_t CountListed(const Side& side) {
 
 absl::StatusOr<std::vector<Part>> SplitQueries(const Side& data, const Side& queries,
                                                std::span<const double> radii, int64_t max_bytes) {
-  VERNIER_TRY(CheckSides(data, queries));
+  VERNIER_RETURN_IF_ERROR(CheckSides(data, queries));
   const int64_t data_bytes = CountListed(data) * BytesEach(data);
   const int64_t room = max_bytes - kEnvelopeBytes - data_bytes;
   const int64_t count = CountListed(queries);

@@ -8,8 +8,8 @@
 #include "absl/status/status.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
+#include "client/internal/status_macros.h"
 #include "client/internal/text.h"
-#include "client/internal/try.h"
 #include "client/io/cells.h"
 
 namespace vernier::io {
@@ -123,6 +123,10 @@ absl::StatusOr<Columns> ChooseByName(const Layout& layout, Names names, bool geo
   if (geographic && chosen.empty() && !cartesian.empty()) {
     return Ambiguous(layout, "haversine takes latitude and then longitude, usually y and then x");
   }
+  if (chosen.empty() && cartesian.empty() &&
+      !(find({Role::kLatitude}).empty() && find({Role::kLongitude}).empty())) {
+    return Ambiguous(layout, "the header has only one of latitude and longitude");
+  }
   const bool both = !geographic && !chosen.empty() && !cartesian.empty();
   if (!geographic) chosen.insert(chosen.end(), cartesian.begin(), cartesian.end());
 
@@ -161,7 +165,7 @@ absl::StatusOr<Columns> FindColumns(std::span<const std::string> asked, Names na
                                     int64_t width) {
   Columns columns;
   for (const std::string& each : asked) {
-    VERNIER_TRY_ASSIGN(const Columns found, Find(each, names, width));
+    VERNIER_ASSIGN_OR_RETURN(const Columns found, Find(each, names, width));
     columns.insert(columns.end(), found.begin(), found.end());
   }
   return columns;
@@ -171,13 +175,13 @@ absl::StatusOr<Columns> ChooseColumns(const Layout& layout, const ReadOptions& o
   const int64_t width = layout.model().width();
   const Names names = layout.header ? Names(layout.header->cells).first(width) : Names();
   if (options.columns.empty()) {
-    VERNIER_TRY_ASSIGN(Columns named, ChooseByName(layout, names, options.geographic));
+    VERNIER_ASSIGN_OR_RETURN(Columns named, ChooseByName(layout, names, options.geographic));
     if (!named.empty()) return named;
   }
 
-  VERNIER_TRY_ASSIGN(Columns chosen, options.columns.empty()
-                                         ? ChooseByContent(layout, names, options, xyz)
-                                         : FindColumns(options.columns, names, width));
+  VERNIER_ASSIGN_OR_RETURN(Columns chosen, options.columns.empty()
+                                               ? ChooseByContent(layout, names, options, xyz)
+                                               : FindColumns(options.columns, names, width));
   if (options.geographic && !names.empty() &&
       (RoleOf(names[chosen.front()]) == Role::kLongitude ||
        RoleOf(names[chosen.back()]) == Role::kLatitude)) {

@@ -7,8 +7,8 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/str_format.h"
+#include "client/internal/status_macros.h"
 #include "client/internal/text.h"
-#include "client/internal/try.h"
 #include "client/io/cells.h"
 
 namespace vernier::io {
@@ -32,28 +32,32 @@ std::vector<Record> Sample(std::string_view text, char separator, int64_t skip) 
   return records;
 }
 
-// How many numbers `separator` sets apart, per line that it is tried on.
+int64_t CountFilled(const Record& record) {
+  return std::ssize(record.cells) - std::ranges::count(record.cells, "");
+}
+
+// The mean over lines of 1 if `separator` divides the line, and 1 for each number that it frees.
 double Score(std::string_view text, char separator, int64_t skip) {
   const auto is_number = [](std::string_view cell) {
     return internal::ParseNumber<double>(cell) || ParseDecimalComma(cell);
   };
-  double numbers = 0;
+  double score = 0;
   double lines = 0;
   for (const Record& record : Sample(text, separator, skip)) {
     if (record.comment) continue;
     ++lines;
-    if (record.width() > 1) numbers += std::ranges::count_if(record.cells, is_number);
+    if (CountFilled(record) > 1) score += 1 + std::ranges::count_if(record.cells, is_number);
   }
-  return numbers / std::max(lines, 1.0);
+  return score / std::max(lines, 1.0);
 }
 
 char FindSeparator(std::string_view text, int64_t skip) {
-  // A comma may be a decimal one, so it loses ties. Blanks may be part of any text, so they come
-  // last, unless all that the others split is a title.
+  // A comma may be a decimal one, so it loses ties. Blanks may be inside any cell, even a number,
+  // so they count only if the others divide few lines.
   char best = ',';
   double best_score = 0;
   for (const char separator : {'\t', ';', '|', ',', kBlanks}) {
-    if (separator == kBlanks && best_score >= 0.5) break;
+    if (separator == kBlanks && best_score > 0.5) break;
     const double score = Score(text, separator, skip);
     if (score > best_score) {
       best = separator;
@@ -102,8 +106,7 @@ const Record* FindHeader(std::span<const Record> above, const Record& row, const
   };
   const Record* fallback = nullptr;
   for (const Record& record : above | std::views::reverse) {
-    const auto filled = std::ssize(record.cells) - std::ranges::count(record.cells, "");
-    if (filled < std::min<int64_t>(2, row.width())) continue;
+    if (CountFilled(record) < std::min<int64_t>(2, row.width())) continue;
     // Prose splits into words, so it must be as wide as the rows to count.
     const bool may_be_prose = record.comment || layout.separator == kBlanks;
     const bool fits = may_be_prose ? record.width() == row.width() : record.width() >= row.width();
@@ -130,7 +133,8 @@ absl::StatusOr<Layout> FindLayout(std::string_view text, const ReadOptions& opti
   auto first_row = records.begin();
   if (!options.header) {
     first_row = std::ranges::find_if(records, IsRow);
-    VERNIER_TRY_ASSIGN(const bool numbered, StartsWithColumnNumbers({first_row, records.end()}));
+    VERNIER_ASSIGN_OR_RETURN(const bool numbered,
+                             StartsWithColumnNumbers({first_row, records.end()}));
     if (numbered) layout.header = *first_row++;
   } else if (*options.header && !records.empty()) {
     first_row = std::ranges::find(records, false, &Record::comment);

@@ -11,8 +11,8 @@
 
 #include "absl/status/status.h"
 #include "absl/strings/str_format.h"
+#include "client/internal/status_macros.h"
 #include "client/internal/text.h"
-#include "client/internal/try.h"
 
 namespace vernier::io {
 namespace {
@@ -139,8 +139,8 @@ absl::StatusOr<Header> ConsumeHeader(std::string_view& bytes) {
   bytes.remove_prefix(length);
 
   Header header;
-  VERNIER_TRY(ParseDescr(ValueOf(dictionary, "descr"), header));
-  VERNIER_TRY(ParseShape(ValueOf(dictionary, "shape"), header));
+  VERNIER_RETURN_IF_ERROR(ParseDescr(ValueOf(dictionary, "descr"), header));
+  VERNIER_RETURN_IF_ERROR(ParseShape(ValueOf(dictionary, "shape"), header));
   const std::string_view order = ValueOf(dictionary, "fortran_order");
   header.fortran_order = order.starts_with("True");
   if (!header.fortran_order && !order.starts_with("False")) return Damaged();
@@ -159,7 +159,7 @@ Contents SwapBytes(std::string_view bytes, int size) {
 
 absl::StatusOr<Points> ParseNpy(const Contents& contents) {
   Contents values = contents;
-  VERNIER_TRY_ASSIGN(const Header header, ConsumeHeader(values.bytes));
+  VERNIER_ASSIGN_OR_RETURN(const Header header, ConsumeHeader(values.bytes));
   const Element& element = header.element;
 
   int64_t size = 0;
@@ -176,7 +176,7 @@ absl::StatusOr<Points> ParseNpy(const Contents& contents) {
   const Bytes bytes = std::as_bytes(std::span(values.bytes));
   Points points(PointsView(bytes, element.type, stored_columns), values.owner);
   if (element.convert != nullptr) {
-    VERNIER_TRY_ASSIGN(points, element.convert(bytes, stored_columns));
+    VERNIER_ASSIGN_OR_RETURN(points, element.convert(bytes, stored_columns));
   }
   return transposed ? Transpose(points) : points;
 }

@@ -8,7 +8,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
-#include "client/internal/try.h"
+#include "client/internal/status_macros.h"
 #include "client/io/columns.h"
 #include "client/io/contents.h"
 #include "client/io/npy.h"
@@ -38,7 +38,8 @@ constexpr auto kForeignFormats = std::to_array<ForeignFormat>({
 absl::StatusOr<PointFile> FromArray(absl::StatusOr<Points> array, const ReadOptions& options) {
   if (!array.ok()) return array.status();
   if (options.columns.empty()) return PointFile{.points = *std::move(array)};
-  VERNIER_TRY_ASSIGN(const auto columns, io::FindColumns(options.columns, {}, array->dimension()));
+  VERNIER_ASSIGN_OR_RETURN(const auto columns,
+                           io::FindColumns(options.columns, {}, array->dimension()));
   return PointFile{.points = SelectColumns(*array, columns)};
 }
 
@@ -60,10 +61,10 @@ absl::StatusOr<PointFile> Parse(const io::Contents& contents, std::string_view e
 }
 
 absl::StatusOr<PointFile> Read(const std::string& path, const ReadOptions& options) {
-  VERNIER_TRY_ASSIGN(const io::Contents contents, io::ReadContents(path));
+  VERNIER_ASSIGN_OR_RETURN(const io::Contents contents, io::ReadContents(path));
   if (contents.bytes.empty()) return absl::InvalidArgumentError("the file is empty");
   const auto extension = absl::AsciiStrToLower(std::filesystem::path(path).extension().string());
-  VERNIER_TRY_ASSIGN(PointFile file, Parse(contents, extension, options));
+  VERNIER_ASSIGN_OR_RETURN(PointFile file, Parse(contents, extension, options));
   if (options.transpose) {
     if (file.points.rows() == 0) return absl::InvalidArgumentError("it has no rows to transpose");
     file.points = Transpose(file.points);

@@ -10,8 +10,8 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "client/internal/status_macros.h"
 #include "client/internal/text.h"
-#include "client/internal/try.h"
 #include "client/io/cells.h"
 #include "client/io/columns.h"
 #include "client/io/layout.h"
@@ -36,9 +36,9 @@ absl::Status CheckRow(const Layout& layout, int64_t width, const Record& row) {
     return absl::InvalidArgumentError(absl::StrFormat("line %d: a quote is not closed", row.line));
   }
   if (std::ssize(row.cells) < width || row.width() > width) {
-    return absl::InvalidArgumentError(
-        absl::StrFormat("line %d has %d columns, but line %d has %d%s", row.line, row.width(),
-                        layout.model().line, width, SkipHint(layout, row)));
+    return absl::InvalidArgumentError(absl::StrFormat(
+        "line %d has %d column%s, but line %d has %d%s", row.line, row.width(),
+        row.width() == 1 ? "" : "s", layout.model().line, width, SkipHint(layout, row)));
   }
   return absl::OkStatus();
 }
@@ -68,7 +68,7 @@ absl::StatusOr<Points> ReadRows(std::string_view text, const Layout& layout,
   for (Record next; reader.Next(next);) {
     if (next.comment) continue;
     std::swap(row, next);
-    VERNIER_TRY(CheckRow(layout, width, row));
+    VERNIER_RETURN_IF_ERROR(CheckRow(layout, width, row));
     for (const int64_t& column : columns) {
       const std::optional<double> value = numbers.Read(row.cells[column], row.line);
       if (!value) {
@@ -81,8 +81,8 @@ absl::StatusOr<Points> ReadRows(std::string_view text, const Layout& layout,
       values.push_back(*value);
     }
   }
-  VERNIER_TRY(numbers.Finish());
-  VERNIER_TRY(CheckNotTotals(row));
+  VERNIER_RETURN_IF_ERROR(numbers.Finish());
+  VERNIER_RETURN_IF_ERROR(CheckNotTotals(row));
   return Points(std::move(values), std::ssize(columns));
 }
 
@@ -93,6 +93,10 @@ std::vector<std::string> Notes(const Layout& layout, std::span<const int64_t> co
     notes.push_back(absl::StrFormat("skipped the text on line%s %s",
                                     layout.titles.size() > 1 ? "s" : "",
                                     absl::StrJoin(layout.titles, ", ")));
+  }
+  if (layout.header && !options.geographic &&
+      RoleOf(layout.header->cells[columns.front()]) == Role::kLatitude) {
+    notes.emplace_back("degrees are measured as a flat plane; --metric haversine gives metres");
   }
   if (!options.columns.empty()) return notes;
 
@@ -114,13 +118,13 @@ std::vector<std::string> Notes(const Layout& layout, std::span<const int64_t> co
 
 absl::StatusOr<PointFile> ParseTable(std::string_view text, const ReadOptions& options, bool xyz) {
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
-  VERNIER_TRY_ASSIGN(const Layout layout, FindLayout(text, options));
+  VERNIER_ASSIGN_OR_RETURN(const Layout layout, FindLayout(text, options));
   // A table that is not square to begin with has no columns to choose from.
   for (const Record& row : layout.sample) {
-    VERNIER_TRY(CheckRow(layout, layout.model().width(), row));
+    VERNIER_RETURN_IF_ERROR(CheckRow(layout, layout.model().width(), row));
   }
-  VERNIER_TRY_ASSIGN(const std::vector<int64_t> columns, ChooseColumns(layout, options, xyz));
-  VERNIER_TRY_ASSIGN(Points points, ReadRows(text, layout, columns, options.decimal));
+  VERNIER_ASSIGN_OR_RETURN(const std::vector<int64_t> columns, ChooseColumns(layout, options, xyz));
+  VERNIER_ASSIGN_OR_RETURN(Points points, ReadRows(text, layout, columns, options.decimal));
   return PointFile{.points = std::move(points), .notes = Notes(layout, columns, options)};
 }
 
