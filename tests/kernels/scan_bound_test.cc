@@ -86,7 +86,7 @@ TEST_P(ScanBoundTest, CoversThePointsResiduals) {
 
 // The query rounds towards half the points, and away from the rest.
 TEST_P(ScanBoundTest, CoversTheQuerysResidual) {
-  ExpectNothingLost([](int64_t, int axis) { return Alternating(axis); },
+  ExpectNothingLost([](int64_t row, int axis) { return Alternating(row + axis); },
                     [](int axis) { return OnTheEdge(Alternating(axis)); }, {17, 65, 201});
 }
 
