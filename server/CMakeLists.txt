@@ -28,6 +28,9 @@ target_link_libraries(vernier_server
   PUBLIC vernier_kernels vernier_proto absl::statusor Threads::Threads
   PRIVATE vernier_health_proto gRPC::grpc++_reflection absl::cord absl::str_format absl::strings
           spdlog::spdlog)
+# Only reflection uses the services' descriptors, so the linker would leave them in their archives.
+target_link_libraries(vernier_server
+  INTERFACE $<TARGET_OBJECTS:vernier_proto> $<TARGET_OBJECTS:vernier_health_proto>)
 
 add_executable(vernier-server main.cc)
 target_compile_definitions(vernier-server PRIVATE VERNIER_VERSION="${PROJECT_VERSION}")

@@ -57,7 +57,7 @@ void AddFlags(CLI::App& app, Flags& flags) {
       ->option_text("auto|cuda|cpu")
       ->check(CLI::IsMember({"auto", "cuda", "cpu"}));
   app.add_option("--staging-memory", options.staging_memory,
-                 "Host memory for uncommitted writes, such as 8GB; the default is half of it")
+                 "Host memory for open requests, such as 8GB; by default, half")
       ->envname("VERNIER_STAGING_MEMORY")
       ->option_text("SIZE")
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false));

@@ -35,7 +35,7 @@ struct Options {
   std::chrono::milliseconds stall_timeout = std::chrono::seconds(60);
   // How long calls in flight get to finish when the server stops.
   std::chrono::milliseconds grace = std::chrono::seconds(5);
-  // For the rows of uncommitted writes, and those that queries widen or pick by id.
+  // For uncommitted writes, open queries, and the rows that those widen or pick by id.
   int64_t staging_memory = int64_t{4} << 30;
   // For results that wait to be sent. Windows shrink as it fills.
   int64_t reply_memory = int64_t{1} << 30;

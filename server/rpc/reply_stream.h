@@ -12,6 +12,8 @@
 #include "grpcpp/server_context.h"
 #include "grpcpp/support/server_callback.h"
 #include "server/rpc/errors.h"
+#include "server/rpc/matrix_reply.h"
+#include "server/rpc/neighbor_reply.h"
 #include "server/rpc/reply.h"
 #include "server/rpc/runtime.h"
 
@@ -30,22 +32,27 @@ class ReplyStream final : public grpc::ServerWriteReactor<Response> {
   ReplyStream(grpc::CallbackServerContext& context, Runtime& runtime)
       : ticket_(runtime.calls, [&context] { context.TryCancel(); }), runtime_(runtime) {}
 
-  // Sends the reply that `answer()` returns, or its error. If it `blocks`, a loader calls it.
-  template <typename Answer>
-  void Start(Answer answer, bool blocks) {
+  // Sends the reply that Answer makes for a query, or its error.
+  template <typename Request>
+  void StartAnswer(const Request& request) {
     if (const absl::Status admitted = ticket_.Admit(); !admitted.ok()) return End(admitted);
-    const auto begin = [this, answer] {
+    absl::StatusOr<Budget::Lease> lease = runtime_.staging.Reserve(request.ByteSizeLong());
+    if (!lease.ok()) return End(lease.status());
+    request_lease_ = *std::move(lease);
+
+    const auto begin = [this, &request] {
       if (stop_.stop_requested()) return End(absl::CancelledError());
-      ReplyOr<Response> reply = CatchOutOfMemory(answer);
+      ReplyOr<Response> reply =
+          CatchOutOfMemory([&] { return Answer(request, runtime_.resources); });
       if (!reply.ok()) return End(reply.status());
       reply_ = *std::move(reply);
       Advance(std::unique_lock(mutex_));
     };
-    return blocks ? runtime_.loaders.Post(begin) : begin();
+    return OperandFields(request).Blocks() ? runtime_.loaders.Post(begin) : begin();
   }
 
   // Sends a reply that needs no device.
-  void Start(Part<Response> whole) {
+  void StartSending(Part<Response> whole) {
     status_ = ticket_.Admit();
     ready_.part = std::move(whole);
     Advance(std::unique_lock(mutex_));
@@ -99,7 +106,7 @@ class ReplyStream final : public grpc::ServerWriteReactor<Response> {
   }
 
   void Compute() {
-    ready_.lease.reset();
+    ready_.lease.reset();  // Of a slice that gave nothing to send.
     Slice slice = reply_->Next(Window());
     ready_.lease = runtime_.replies.Overdraw(slice.bytes);
     runtime_.scheduler.Submit({std::move(slice), stop_.get_token(),
@@ -132,6 +139,7 @@ class ReplyStream final : public grpc::ServerWriteReactor<Response> {
   OpenCalls::Ticket ticket_;  // First, so that the call counts until all else is freed.
   Runtime& runtime_;
   std::stop_source stop_;
+  Budget::Lease request_lease_;
   std::unique_ptr<Reply<Response>> reply_;
 
   std::mutex mutex_;

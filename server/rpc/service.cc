@@ -7,8 +7,6 @@
 
 #include "server/quote.h"
 #include "server/rpc/errors.h"
-#include "server/rpc/matrix_reply.h"
-#include "server/rpc/neighbor_reply.h"
 #include "server/rpc/reply_stream.h"
 #include "server/rpc/schema.h"
 #include "server/rpc/upload_stream.h"
@@ -70,7 +68,7 @@ class Service final : public v1::VernierService::CallbackService {
   grpc::ServerWriteReactor<v1::ListSetsResponse>* ListSets(
       Context* context, const v1::ListSetsRequest* /*request*/) override {
     auto* stream = new ReplyStream<v1::ListSetsResponse>(*context, runtime_);
-    stream->Start(Describe(runtime_.catalog.List()));
+    stream->StartSending(Describe(runtime_.catalog.List()));
     return stream;
   }
 
@@ -107,8 +105,7 @@ class Service final : public v1::VernierService::CallbackService {
   template <typename Response, typename Request>
   ReplyStream<Response>* Query(Context* context, const Request* request) {
     auto* stream = new ReplyStream<Response>(*context, runtime_);
-    stream->Start([this, request] { return Answer(*request, runtime_.resources); },
-                  OperandFields(*request).Blocks());
+    stream->StartAnswer(*request);
     return stream;
   }
 

@@ -1,0 +1,207 @@
+#include "tests/end_to_end/caller.h"
+
+#include <cstddef>
+#include <iomanip>
+
+#include "grpcpp/create_channel.h"
+#include "grpcpp/security/credentials.h"
+#include "vernier/v1/errors.pb.h"
+
+namespace vernier::kernels {
+
+void PrintTo(const Neighbor& neighbor, std::ostream* out) {
+  *out << neighbor.id << " at " << std::setprecision(17) << neighbor.distance;
+}
+
+}  // namespace vernier::kernels
+
+namespace vernier::test {
+namespace {
+
+constexpr size_t kMaxMessageBytes = 1 << 20;
+
+template <typename T, typename Range>
+void Extend(std::vector<T>& to, const Range& from) {
+  to.insert(to.end(), from.begin(), from.end());
+}
+
+class Assembler {
+ public:
+  template <typename Response>
+  Answer ReadAll(grpc::ClientReader<Response>& reader) && {
+    for (Response message; reader.Read(&message); ++answer_.messages) {
+      EXPECT_LE(message.ByteSizeLong(), kMaxMessageBytes);
+      EXPECT_EQ(message.has_header(), answer_.messages == 0);
+      answer_.header.MergeFrom(message.header());
+      Add(message);
+    }
+    static_cast<Ending&>(answer_) = Ending(reader.Finish());
+    EXPECT_TRUE(!answer_.ok() || (answer_.messages > 0 && !continues_));
+    return std::move(answer_);
+  }
+
+ private:
+  void Add(const v1::NearestResponse& message) { Add(message.lists()); }
+
+  void Add(const v1::RadiusResponse& message) {
+    if (message.has_lists()) Add(message.lists());
+    EXPECT_TRUE(!message.has_counts() ||
+                message.counts().first_query() == std::ssize(answer_.totals));
+    Extend(answer_.totals, message.counts().totals());
+    Extend(answer_.query_ids, message.counts().query_ids());
+    Extend(answer_.ids, message.reached().ids());
+  }
+
+  void Add(const v1::NeighborLists& part) {
+    std::vector<List>& lists = answer_.lists;
+    ASSERT_EQ(part.first_query(), std::ssize(lists) - (continues_ ? 1 : 0));
+    ASSERT_EQ(part.offset(), continues_ ? std::ssize(lists.back()) : 0);
+    int hit = 0;
+    for (int i = 0; i < part.sizes_size(); ++i) {
+      if (i > 0 || !continues_) StartList(part, i);
+      for (uint32_t left = part.sizes(i); left > 0; --left, ++hit) {
+        lists.back().push_back({part.distances().empty() ? 0 : part.distances(hit), part.ids(hit)});
+      }
+    }
+    EXPECT_EQ(hit, part.ids_size());
+    continues_ = part.continues();
+  }
+
+  void StartList(const v1::NeighborLists& part, int index) {
+    answer_.lists.emplace_back();
+    if (!part.totals().empty()) answer_.totals.push_back(part.totals(index));
+    if (!part.query_ids().empty()) answer_.query_ids.push_back(part.query_ids(index));
+  }
+
+  void Add(const v1::MatrixResponse& message) {
+    answer_.type = message.result_type();
+    EXPECT_TRUE(answer_.entries.empty() || message.row_ids_size() + message.column_ids_size() == 0);
+    EXPECT_EQ(message.first_row() * answer_.header.data_count() + message.first_column(),
+              std::ssize(answer_.entries));
+    Extend(answer_.query_ids, message.row_ids());
+    Extend(answer_.ids, message.column_ids());
+    if (answer_.type == v1::DATA_TYPE_FLOAT32) {
+      Extend(answer_.entries, message.float32());
+    } else {
+      Extend(answer_.entries, message.float64());
+    }
+  }
+
+  Answer answer_;
+  bool continues_ = false;
+};
+
+}  // namespace
+
+v1::Points ToPoints(kernels::PointsView points) {
+  v1::Points proto;
+  proto.set_dimension(points.dim);
+  proto.set_raw(std::string(static_cast<const char*>(points.data), points.bytes()));
+  proto.set_raw_type(points.type == kernels::DataType::kFloat32 ? v1::DATA_TYPE_FLOAT32
+                                                                : v1::DATA_TYPE_FLOAT64);
+  return proto;
+}
+
+Ending::Ending(const grpc::Status& status)
+    : code(status.error_code()), message(status.error_message()) {
+  v1::ErrorStatus details;
+  EXPECT_TRUE(details.ParseFromString(status.error_details()));
+  if (!details.details().empty()) reason = details.details(0).info().reason();
+}
+
+std::ostream& operator<<(std::ostream& out, const Ending& ending) {
+  return out << "code " << ending.code << " " << ending.reason << ": " << ending.message;
+}
+
+std::vector<int64_t> Answer::Ids(int64_t query) const {
+  std::vector<int64_t> found;
+  for (const kernels::Neighbor& hit : lists.at(query)) found.push_back(hit.id);
+  return found;
+}
+
+Caller::Caller(const std::string& address) {
+  grpc::ChannelArguments arguments;
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  channel_ = grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
+  stub_ = v1::VernierService::NewStub(channel_);
+}
+
+SetResult Caller::Create(const Proto<v1::CreateSetRequest>& request) const {
+  grpc::ClientContext context;
+  v1::CreateSetResponse response;
+  return {Ending(stub_->CreateSet(&context, request.message, &response)), response.set()};
+}
+
+SetResult Caller::Get(const std::string& name) const {
+  grpc::ClientContext context;
+  v1::GetSetRequest request;
+  request.set_name(name);
+  v1::GetSetResponse response;
+  return {Ending(stub_->GetSet(&context, request, &response)), response.set()};
+}
+
+Ending Caller::Delete(const std::string& name) const {
+  grpc::ClientContext context;
+  v1::DeleteSetRequest request;
+  request.set_name(name);
+  v1::DeleteSetResponse response;
+  return Ending(stub_->DeleteSet(&context, request, &response));
+}
+
+std::vector<std::string> Caller::ListNames() const {
+  grpc::ClientContext context;
+  const auto reader = stub_->ListSets(&context, {});
+  std::vector<std::string> names;
+  for (v1::ListSetsResponse message; reader->Read(&message);) {
+    EXPECT_LE(message.ByteSizeLong(), kMaxMessageBytes);
+    for (const v1::PointSet& set : message.sets()) names.push_back(set.name());
+  }
+  EXPECT_THAT(Ending(reader->Finish()), Succeeds());
+  return names;
+}
+
+SetResult Caller::Write(const std::vector<Proto<v1::WritePointsRequest>>& messages) const {
+  grpc::ClientContext context;
+  v1::WritePointsResponse response;
+  const auto writer = stub_->WritePoints(&context, &response);
+  for (const auto& [message] : messages) writer->Write(message);
+  writer->WritesDone();
+  return {Ending(writer->Finish()), response.set(), response.first_id()};
+}
+
+void Caller::Append(const std::string& name, kernels::PointsView points) const {
+  v1::WritePointsRequest message;
+  message.mutable_header()->set_set(name);
+  *message.mutable_points() = ToPoints(points);
+  message.mutable_commit()->set_row_count(points.rows);
+  EXPECT_THAT(Write({message}), Succeeds());
+}
+
+void Caller::Load(const std::string& name, kernels::PointsView points,
+                  const Proto<v1::Schema>& schema) const {
+  v1::CreateSetRequest request;
+  request.set_name(name);
+  *request.mutable_schema() = schema.message;
+  request.mutable_schema()->set_dimension(points.dim);
+  request.mutable_schema()->set_data_type(ToPoints(points.Slice(0, 0)).raw_type());
+  EXPECT_THAT(Create(request), Succeeds());
+  Append(name, points);
+}
+
+Answer Caller::Nearest(const Proto<v1::NearestRequest>& request) const {
+  grpc::ClientContext context;
+  return Assembler().ReadAll(*stub_->Nearest(&context, request.message));
+}
+
+Answer Caller::Radius(const Proto<v1::RadiusRequest>& request) const {
+  grpc::ClientContext context;
+  return Assembler().ReadAll(*stub_->Radius(&context, request.message));
+}
+
+Answer Caller::Matrix(const Proto<v1::MatrixRequest>& request) const {
+  grpc::ClientContext context;
+  return Assembler().ReadAll(*stub_->Matrix(&context, request.message));
+}
+
+}  // namespace vernier::test

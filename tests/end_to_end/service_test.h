@@ -1,0 +1,67 @@
+// The fixture of the tests that call a server in their own process.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <thread>
+
+#include "server/options.h"
+#include "tests/end_to_end/caller.h"
+#include "tests/end_to_end/test_server.h"
+#include "tests/support/backends.h"
+#include "tests/support/point_set.h"
+
+namespace vernier::test {
+
+inline constexpr kernels::DataType kFloat32 = kernels::DataType::kFloat32;
+inline constexpr kernels::DataType kFloat64 = kernels::DataType::kFloat64;
+
+// The points 0, 1, 2 and so on.
+inline PointSet Line(int64_t count, kernels::DataType type = kFloat32) {
+  return PointSet::Tabulate(type, count, 1, [](int64_t row, int) { return row; });
+}
+
+// Four points at distance 5 from the origin, then one at distance 1.
+inline PointSet Ties() { return {kFloat32, {{5, 0}, {3, 4}, {0, -5}, {-4, 3}, {1, 0}}}; }
+
+// Returns once `condition` holds. If it never does, the test runs out of time.
+template <typename Condition>
+void Await(const Condition& condition) {
+  while (!condition()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+}
+
+class ServiceTest : public BackendTest {
+ protected:
+  void SetUp() override {
+    BackendTest::SetUp();
+    if (!IsSkipped() && !HasFailure()) Restart({.slices = DefaultSlices()});
+  }
+
+  // Whatever a test did, it leaves nothing behind.
+  void TearDown() override {
+    if (!server_) return;
+    Await([&] { return server().usage().open_calls == 0; });
+    EXPECT_EQ(server().usage().staged_bytes, 0);
+    EXPECT_EQ(server().usage().reply_bytes, 0);
+  }
+
+  static server::SliceOptions DefaultSlices() {
+    return server::SliceOptions::For(GetParam().backend);
+  }
+
+  void Restart(const server::Options& options) {
+    server_.emplace(GetParam(), options);
+    caller_.emplace(server_->address());
+  }
+
+  server::Server& server() { return server_->server(); }
+  const Caller& call() { return *caller_; }
+  Caller AnotherCaller() { return Caller(server_->address()); }
+
+ private:
+  std::optional<TestServer> server_;
+  std::optional<Caller> caller_;
+};
+
+}  // namespace vernier::test
