@@ -26,7 +26,8 @@ if(VERNIER_CUDA)
     cuda/device.cu
     cuda/primitives.cu
     cuda/scan.cu
-    cuda/scan_kernels.cu
+    cuda/scan_hopper.cu
+    cuda/scan_portable.cu
     cuda/tile.cu
     cuda/tree.cu)
   target_compile_definitions(vernier_kernels PRIVATE VERNIER_CUDA)

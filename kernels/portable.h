@@ -6,11 +6,14 @@
 #include <limits>
 
 // VERNIER_INLINE marks a function for both sides, and VERNIER_KERNEL a lambda that a backend runs.
+// VERNIER_OUTLINE is for a long and rare function, whose copies would swell every kernel.
 #ifdef __CUDACC__
 #define VERNIER_INLINE __host__ __device__ __forceinline__
+#define VERNIER_OUTLINE inline __host__ __device__ __noinline__
 #define VERNIER_KERNEL __device__
 #else
 #define VERNIER_INLINE inline
+#define VERNIER_OUTLINE inline
 #define VERNIER_KERNEL
 #endif
 

@@ -31,7 +31,7 @@ struct Reach {
   // Only Goal::kList takes it.
   Neighbor after = {-kInfinity, kNoId};
 
-  VERNIER_INLINE bool resumes() const { return after.distance > -kInfinity; }
+  VERNIER_INLINE bool resumes() const { return after.id != kNoId; }
 
   VERNIER_INLINE bool Admits(const Neighbor& neighbor) const {
     return neighbor.distance <= max_distance && neighbor.id != excluded_id && after < neighbor;

@@ -23,7 +23,8 @@ std::unique_ptr<Index> BuildIndex(Device& device, PointsView points, const Formu
   const bool tree_serves = formula.fold != Fold::kProducts && width <= kMaxTreeWidth;
   const bool tree_wins = path == Path::kAuto && width <= device.TreeCrossover(points.rows, formula);
   if (tree_serves && (path == Path::kTree || tree_wins)) return device.BuildTree(points, formula);
-  if (formula.IsProduct() && width <= kMaxScanWidth && (path == Path::kAuto || path == Path::kScan)) {
+  if (formula.IsProduct() && width <= kMaxScanWidth &&
+      (path == Path::kAuto || path == Path::kScan)) {
     return device.BuildScan(points, formula);
   }
   return nullptr;

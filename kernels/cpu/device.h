@@ -1,4 +1,5 @@
-// The CPU backend: host memory, oneTBB's threads and Highway's vectors. Calls finish before they return.
+// The CPU backend: host memory, oneTBB's threads and Highway's vectors. Calls finish before they
+// return.
 #pragma once
 
 #include <cstddef>

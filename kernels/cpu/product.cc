@@ -16,7 +16,8 @@ using Floats = hn::CappedTag<float, 16>;
 
 HWY_INLINE hn::Vec<Floats> LoadHalves(const Half* halves) {
   const hn::Rebind<hwy::float16_t, Floats> narrow;
-  return hn::PromoteTo(Floats(), hn::LoadU(narrow, reinterpret_cast<const hwy::float16_t*>(halves)));
+  return hn::PromoteTo(Floats(),
+                       hn::LoadU(narrow, reinterpret_cast<const hwy::float16_t*>(halves)));
 }
 
 void Widen(const Half* halves, int64_t count, float* out) {

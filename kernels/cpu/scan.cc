@@ -35,8 +35,8 @@ void Sift(const ScanJob& job, int32_t member, int32_t step, const float* product
     if (best[group] > threshold) continue;
     for (int slot = group * Sample::kGroupRows; slot < (group + 1) * Sample::kGroupRows; ++slot) {
       if (levels[slot] > threshold) continue;
-      job.lists.Append(member, {RowInTile(tile, slot, job.tiles), levels[slot] - slack,
-                                levels[slot] + slack});
+      job.lists.Append(
+          member, {RowInTile(tile, slot, job.tiles), levels[slot] - slack, levels[slot] + slack});
     }
   }
 }

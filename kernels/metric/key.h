@@ -24,6 +24,12 @@ VERNIER_INLINE double Key(const Formula& formula, int width, const Gaps& gap) {
   return Norm(Solo{}, formula, width, gap);
 }
 
+VERNIER_OUTLINE Interval<double> KeysAtArc(double distance) {
+  const double chord = 2 * sin(Clamp(distance / (2 * kEarthRadius), 0.0, std::numbers::pi / 2));
+  const double shortest = Max(chord - 0x1p-46, 0.0);
+  return {shortest * shortest, (chord + 0x1p-46) * (chord + 0x1p-46)};
+}
+
 // A pair whose key is below the interval scores less than `distance`, and one whose key is above it
 // scores more. So does every point of a box whose least gaps have a key above it.
 VERNIER_INLINE Interval<double> KeysAt(const Formula& formula, double distance) {
@@ -34,11 +40,7 @@ VERNIER_INLINE Interval<double> KeysAt(const Formula& formula, double distance) 
   if (formula.fold == Fold::kProducts) return {distance, distance};
   if (formula.fold != Fold::kSquares) return {Max(0.0, distance), Max(0.0, distance)};
 
-  if (formula.finish == Finish::kArc) {
-    const double chord = 2 * sin(Clamp(distance / (2 * kEarthRadius), 0.0, std::numbers::pi / 2));
-    const double shortest = Max(chord - 0x1p-46, 0.0);
-    return {shortest * shortest, (chord + 0x1p-46) * (chord + 0x1p-46)};
-  }
+  if (formula.finish == Finish::kArc) return KeysAtArc(distance);
   const double key = formula.finish == Finish::kRoot    ? distance * fabs(distance)
                      : formula.finish == Finish::kHalve ? 2 * distance
                                                         : distance;

@@ -43,11 +43,16 @@ VERNIER_INLINE double Length(Team team, Finish finish, int width, const Gaps& ga
   return finish == Finish::kRoot ? length : length * unscale;
 }
 
+VERNIER_OUTLINE double PowerOfRatio(double part, double whole, double p) {
+  return pow(part / whole, p);
+}
+
 template <typename Team, typename Gaps>
 VERNIER_INLINE double PowerNorm(Team team, double p, int width, const Gaps& gap) {
   const double most = MaxMagnitude(team, width, gap);
   if (most == 0 || most == kInfinity) return most;
-  return most * pow(Sum(team, width, [&](int i) { return pow(fabs(gap(i)) / most, p); }), 1 / p);
+  const double sum = Sum(team, width, [&](int i) { return PowerOfRatio(fabs(gap(i)), most, p); });
+  return most * PowerOfRatio(sum, 1, 1 / p);
 }
 
 // The distance across the signed gaps gap(0) ... gap(width - 1), for any fold but kProducts.
@@ -59,12 +64,16 @@ VERNIER_INLINE double Norm(Team team, const Formula& formula, int width, const G
   return PowerNorm(team, formula.p, width, gap);
 }
 
-// Through both chords, since one alone loses half its digits near the antipode.
+// From both chords, squared, since one alone loses half its digits near the antipode.
+VERNIER_OUTLINE double ArcOfChords(double near, double far) {
+  return 2 * kEarthRadius * atan2(sqrt(near), sqrt(far));
+}
+
 template <typename A, typename B>
 VERNIER_INLINE double Arc(const A& a, const B& b) {
   const double near = SumOfSquares(Solo{}, 3, [&](int i) { return a(i) - b(i); });
   const double far = SumOfSquares(Solo{}, 3, [&](int i) { return a(i) + b(i); });
-  return 2 * kEarthRadius * atan2(sqrt(near), sqrt(far));
+  return ArcOfChords(near, far);
 }
 
 template <typename Team, typename A, typename B>

@@ -69,11 +69,13 @@ VERNIER_INLINE Frame FrameOf(Team team, Transform transform, const T* row, int d
   return frame;
 }
 
+VERNIER_OUTLINE double Remainder(double value, double period) { return remainder(value, period); }
+
 // The image of `value` in [-half, half]. Exact.
 VERNIER_INLINE double Wrap(double value, double half) {
   if (fabs(value) <= half) return value;
   if (fabs(value) <= 2 * half) return value - copysign(2 * half, value);
-  return remainder(value, 2 * half);
+  return Remainder(value, 2 * half);
 }
 
 // The gap between two wrapped values, by the shorter way round. Neither way cancels.
@@ -101,7 +103,7 @@ VERNIER_INLINE void SineAndCosine(double degrees, double& sine, double& cosine) 
   cosine = quadrant == 0 ? c : quadrant == 1 ? -s : quadrant == -1 ? s : -c;
 }
 
-VERNIER_INLINE UnitVector OnSphere(double latitude, double longitude) {
+VERNIER_OUTLINE UnitVector OnSphere(double latitude, double longitude) {
   UnitVector point{};
   double ring = 0;
   SineAndCosine(latitude, point.z, ring);

@@ -57,7 +57,7 @@ Array<float> CeilingsAtMaxDistance(Backend& device, Reaches reaches, Members mem
 template <typename Backend, typename Levels>
 void SetAsideEarlierPages(Backend& device, Reaches reaches, Members members, Levels levels,
                           CandidateLists lists) {
-  ForEachCandidate(device, members, lists, [=] VERNIER_KERNEL(int64_t member, Candidate & next) {
+  ForEachCandidate(device, members, lists, [=] VERNIER_KERNEL(int64_t member, Candidate& next) {
     const Reach reach = reaches[members[member]];
     if (!reach.resumes()) return;
     const Interval<float> last = levels(member, reach.after.distance);
@@ -71,7 +71,7 @@ void SetAsideEarlierPages(Backend& device, Reaches reaches, Members members, Lev
 template <typename Backend>
 void ListSurvivors(Backend& device, Members members, CandidateLists lists, Pair* out,
                    uint32_t* count) {  // NOLINT(readability-non-const-parameter): the kernel adds.
-  ForEachCandidate(device, members, lists, [=] VERNIER_KERNEL(int64_t member, Candidate & next) {
+  ForEachCandidate(device, members, lists, [=] VERNIER_KERNEL(int64_t member, Candidate& next) {
     if (next.low <= lists.ceilings[member]) {
       out[AtomicAdd(*count, 1U)] = {static_cast<int32_t>(member), next.row};
     }

@@ -58,8 +58,9 @@ Array<Neighbor> OrderHits(Backend& device, Target target, Batch batch, Members m
   ForEachTeam(device, members.size, [=] VERNIER_KERNEL(auto team, int64_t member) {
     const int32_t query = members[member];
     const int64_t first = PartitionPoint(count, [&](int64_t i) { return hits[i].member < member; });
-    const int64_t kept = PartitionPoint(Min(count - first, batch.reaches[query].limit),
-                                        [&](int64_t i) { return hits[first + i].member == member; });
+    const int64_t kept =
+        PartitionPoint(Min(count - first, batch.reaches[query].limit),
+                       [&](int64_t i) { return hits[first + i].member == member; });
     const int64_t start = team.Once([&] {
       const int64_t taken = AtomicAdd(*cursor, kept);
       starts[query] = base + taken;

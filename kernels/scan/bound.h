@@ -54,11 +54,11 @@ struct QueryTerms {
     // Tensor cores truncate as they add, so their worst error grows with the width, not its root.
     // The 4 more cover the roundings of the level and of its interval.
     const double accumulation = (width + 4) * 0x1p-22;
-    return {.weight = static_cast<float>(weight),
-            .per_residual = Overestimate(query.length),
-            .per_length = Overestimate(query.residual +
-                                       accumulation * (query.length + query.residual)),
-            .constant = Overestimate(anchor * 0x1p-36)};
+    return {
+        .weight = static_cast<float>(weight),
+        .per_residual = Overestimate(query.length),
+        .per_length = Overestimate(query.residual + accumulation * (query.length + query.residual)),
+        .constant = Overestimate(anchor * 0x1p-36)};
   }
 
   // For a query out of range: every live row is a candidate.

@@ -54,27 +54,29 @@ void EncodePoints(Backend& device, PointsView points, Formula formula, ScanSpace
                   TileHeader* headers) {
   using Layout = typename Backend::ScanLayout;
   const auto tiles = static_cast<int32_t>(CeilDiv(points.rows, kTileRows));
-  ForEachRow(device, int64_t{tiles} * kTileRows, points.dim, [=] VERNIER_KERNEL(auto team, int64_t slot) {
-    TileHeader& header = headers[slot / kTileRows];
-    float& bias = header.bias[slot % kTileRows];
-    const int32_t row = RowInTile(static_cast<int32_t>(slot / kTileRows),
-                                  static_cast<int>(slot % kTileRows), tiles);
-    if (row >= points.rows) {
-      EncodeZeros<Layout>(team, space, slot, out);
-      team.Once([&] { bias = kFloatInfinity; });
-      return;
-    }
-    WithTransformed(team, formula, points.Row<T>(row), points.dim, [&](const auto& x) {
-      const auto y = [&](int i) { return (x(i) - space.centre[i]) * space.scale; };
-      const Norms norms = EncodeRow<Layout>(team, space, space.width, y, slot, out);
-      team.Once([&] {
-        const bool in_range = norms.length <= 0x1p40;
-        bias = in_range && !space.dot ? static_cast<float>(norms.length * norms.length / 2) : 0;
-        AtomicMax(header.norms.length, in_range ? Overestimate(norms.length) : kFloatInfinity);
-        AtomicMax(header.norms.residual, in_range ? Overestimate(norms.residual) : kFloatInfinity);
+  ForEachRow(
+      device, int64_t{tiles} * kTileRows, points.dim, [=] VERNIER_KERNEL(auto team, int64_t slot) {
+        TileHeader& header = headers[slot / kTileRows];
+        float& bias = header.bias[slot % kTileRows];
+        const int32_t row = RowInTile(static_cast<int32_t>(slot / kTileRows),
+                                      static_cast<int>(slot % kTileRows), tiles);
+        if (row >= points.rows) {
+          EncodeZeros<Layout>(team, space, slot, out);
+          team.Once([&] { bias = kFloatInfinity; });
+          return;
+        }
+        WithTransformed(team, formula, points.Row<T>(row), points.dim, [&](const auto& x) {
+          const auto y = [&](int i) { return (x(i) - space.centre[i]) * space.scale; };
+          const Norms norms = EncodeRow<Layout>(team, space, space.width, y, slot, out);
+          team.Once([&] {
+            const bool in_range = norms.length <= 0x1p40;
+            bias = in_range && !space.dot ? static_cast<float>(norms.length * norms.length / 2) : 0;
+            AtomicMax(header.norms.length, in_range ? Overestimate(norms.length) : kFloatInfinity);
+            AtomicMax(header.norms.residual,
+                      in_range ? Overestimate(norms.residual) : kFloatInfinity);
+          });
+        });
       });
-    });
-  });
 }
 
 // Scales each query by its own power of two, to fill the range of a Half. A dot product's query is
@@ -83,39 +85,41 @@ template <typename Backend>
 void EncodeQueries(Backend& device, Batch batch, Members members, ScanSpace space, Half* out,
                    QueryTerms* terms, QueryScale* scales) {
   using Layout = typename Backend::ScanLayout;
-  ForEachTeam(device, RoundUp(members.size, kTileRows), [=] VERNIER_KERNEL(auto team, int64_t slot) {
-    if (slot >= members.size) return EncodeZeros<Layout>(team, space, slot, out);
-    const double* query = batch.Query(members[slot]);
-    const auto moved = [&](int i) {
-      return space.dot ? query[i] : (query[i] - space.centre[i]) * space.scale;
-    };
-    const double most = MaxMagnitude(team, space.width, moved);
-    if (space.dot ? most < kLeastScanMagnitude || most > kMostScanMagnitude : most > 0x1p60) {
-      EncodeZeros<Layout>(team, space, slot, out);
-      return team.Once([&] {
-        terms[slot] = QueryTerms::Unbounded();
-        scales[slot] = {1, 0};
-      });
-    }
+  ForEachTeam(
+      device, RoundUp(members.size, kTileRows), [=] VERNIER_KERNEL(auto team, int64_t slot) {
+        if (slot >= members.size) return EncodeZeros<Layout>(team, space, slot, out);
+        const double* query = batch.Query(members[slot]);
+        const auto moved = [&](int i) {
+          return space.dot ? query[i] : (query[i] - space.centre[i]) * space.scale;
+        };
+        const double most = MaxMagnitude(team, space.width, moved);
+        if (space.dot ? most < kLeastScanMagnitude || most > kMostScanMagnitude : most > 0x1p60) {
+          EncodeZeros<Layout>(team, space, slot, out);
+          return team.Once([&] {
+            terms[slot] = QueryTerms::Unbounded();
+            scales[slot] = {1, 0};
+          });
+        }
 
-    const double zoom = PowerOfTwo(13 - ExponentOf(space.dot ? most : Max(most, 0x1p-7)));
-    const Norms norms = EncodeRow<Layout>(
-        team, space, space.width, [&](int i) { return moved(i) * zoom; }, slot, out);
-    if (space.dot) {
-      const double origin = NegativeDot(
-          team, space.width, moved, [&](int i) { return space.centre[i]; });
-      const double anchor = norms.length * space.centre_length * space.scale;
-      return team.Once([&] {
-        terms[slot] = QueryTerms::Of(norms, 0x1p-40, anchor, space.width);
-        scales[slot] = {zoom * space.scale, origin};
+        const double zoom = PowerOfTwo(13 - ExponentOf(space.dot ? most : Max(most, 0x1p-7)));
+        const Norms norms = EncodeRow<Layout>(
+            team, space, space.width, [&](int i) { return moved(i) * zoom; }, slot, out);
+        if (space.dot) {
+          const double origin =
+              NegativeDot(team, space.width, moved, [&](int i) { return space.centre[i]; });
+          const double anchor = norms.length * space.centre_length * space.scale;
+          return team.Once([&] {
+            terms[slot] = QueryTerms::Of(norms, 0x1p-40, anchor, space.width);
+            scales[slot] = {zoom * space.scale, origin};
+          });
+        }
+        team.Once([&] {
+          const double to_centre = norms.length / zoom / space.scale;
+          terms[slot] =
+              QueryTerms::Of(norms, zoom, norms.length * norms.length / zoom, space.width);
+          scales[slot] = {zoom * space.scale * space.scale / 2, to_centre * to_centre};
+        });
       });
-    }
-    team.Once([&] {
-      const double to_centre = norms.length / zoom / space.scale;
-      terms[slot] = QueryTerms::Of(norms, zoom, norms.length * norms.length / zoom, space.width);
-      scales[slot] = {zoom * space.scale * space.scale / 2, to_centre * to_centre};
-    });
-  });
 }
 
 // Copies `headers` to `out`, with an infinite bias for each row that is not live.

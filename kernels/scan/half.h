@@ -8,7 +8,8 @@
 
 namespace vernier::kernels {
 
-// Never subnormal, infinite or NaN. The scan measures what rounding loses, so it need not be IEEE's.
+// Never subnormal, infinite or NaN. The scan measures what rounding loses, so it need not be
+// IEEE's.
 struct Half {
   static constexpr double kMax = 65504;
   static constexpr uint32_t kRebias = (127 - 15) << 10;

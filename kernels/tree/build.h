@@ -12,14 +12,12 @@ namespace vernier::kernels {
 // Sets box `box` of `level` around its `count` items. `extent` maps (lane, axis) to an item's
 // interval, and `least_row` maps a lane to its item's.
 template <typename Team, typename Extents, typename Rows>
-VERNIER_INLINE void Enclose(Team team, const TreeView& tree, TreeLevel level, int32_t box, int count,
-                            const Extents& extent, const Rows& least_row) {
+VERNIER_INLINE void Enclose(Team team, const TreeView& tree, TreeLevel level, int32_t box,
+                            int count, const Extents& extent, const Rows& least_row) {
   const int32_t node = level.first_node + box / kLanes;
   for (int axis = 0; axis < tree.width; ++axis) {
     typename Team::template Lanes<Interval<double>> items;
-    team.ForEachLane([&](int lane) {
-      items[lane] = extent(Min(lane, count - 1), axis);
-    });
+    team.ForEachLane([&](int lane) { items[lane] = extent(Min(lane, count - 1), axis); });
     const double low = team.Reduce([&](int lane) { return items[lane].low; }, Lesser{});
     const double high = team.Reduce([&](int lane) { return items[lane].high; }, Greater{});
     team.Once([&] { tree.boxes[Interleaved(node, box % kLanes, axis, tree.width)] = {low, high}; });

@@ -1,4 +1,5 @@
-// Keys along a Hilbert curve. Unlike a Morton curve it never jumps, so any run of it has a tight box.
+// Keys along a Hilbert curve. Unlike a Morton curve it never jumps, so any run of it has a tight
+// box.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,6 @@
 // The tree in memory. Rows lie in curve order, kLanes to a leaf, and a node has kLanes children, so
-// a team reads a leaf or a node with one load for each axis. Node i's children are kLanes * i and on.
+// a team reads a leaf or a node with one load for each axis. Node i's children are kLanes * i and
+// on.
 #pragma once
 
 #include <cstdint>

@@ -33,7 +33,8 @@ struct PlacedRows {
 
   VERNIER_INLINE uint32_t KeyOf(int64_t row, const GridAxis* grid) const {
     const auto key = [&](int width) {
-      return HilbertKey(width, [&](int axis) { return grid[axis].Cell((*this)(row, axis), width); });
+      return HilbertKey(width,
+                        [&](int axis) { return grid[axis].Cell((*this)(row, axis), width); });
     };
     // With a constant width the loops unroll, which takes a third of the instructions.
     return points.dim == 3 ? key(3) : points.dim == 2 ? key(2) : key(points.dim);
@@ -62,7 +63,8 @@ VERNIER_INLINE void FitGrid(Team team, const PlacedRows& placed, int64_t count, 
     team.ForEachLane([&](int lane) {
       Interval<double> range{kInfinity, -kInfinity};
       for (int64_t i = 0; i < each; ++i) {
-        const double value = placed(row((i * kLanes + lane) * (count - 1) / (each * kLanes - 1)), axis);
+        const double value =
+            placed(row((i * kLanes + lane) * (count - 1) / (each * kLanes - 1)), axis);
         range = {Min(range.low, value), Max(range.high, value)};
       }
       seen[lane] = range;
@@ -71,7 +73,8 @@ VERNIER_INLINE void FitGrid(Team team, const PlacedRows& placed, int64_t count, 
     const double high = team.Reduce([&](int lane) { return seen[lane].high; }, Greater{});
     half_side = Max(half_side, high / 2 - lows[axis] / 2);
   }
-  team.ForEach(width, [&](int64_t axis) { grid[axis] = GridAxis::From(lows[axis], half_side, width); });
+  team.ForEach(width,
+               [&](int64_t axis) { grid[axis] = GridAxis::From(lows[axis], half_side, width); });
 }
 
 template <typename Backend>

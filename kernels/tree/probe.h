@@ -39,7 +39,8 @@ class Probe {
     if (formula().fold != Fold::kSquares) return key;
     if (arc()) return Arc([&](int axis) { return Query(axis); }, point);
     if (IsSafeSquare(key)) return FinishSquares(formula().finish, key);
-    return Length(Solo{}, formula().finish, width(), [&](int axis) { return Gap(point(axis), axis); });
+    return Length(Solo{}, formula().finish, width(),
+                  [&](int axis) { return Gap(point(axis), axis); });
   }
 
   VERNIER_INLINE double NearKey(int32_t node, int lane) const {
@@ -89,7 +90,8 @@ class Probe {
   }
 
   VERNIER_INLINE double Point(int32_t leaf, int lane, int axis) const {
-    const double value = static_cast<const T*>(tree_.points)[Interleaved(leaf, lane, axis, width())];
+    const double value =
+        static_cast<const T*>(tree_.points)[Interleaved(leaf, lane, axis, width())];
     return periodic() ? Wrap(value, formula().half_box[axis]) : value;
   }
 

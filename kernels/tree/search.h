@@ -114,9 +114,8 @@ std::vector<int32_t> ReserveLists(Backend& device, Batch batch, int64_t rows, An
   answers.starts = device.ExclusiveSum(answers.counts);
 
   // Small limits bound the room well enough to spare the host a wait.
-  const int64_t most = batch.size * batch.reaches.mean_limit;
   if (totals == nullptr && !batch.reaches.any_resumes) {
-    answers.neighbors = {device, most};
+    answers.neighbors = {device, batch.size * batch.reaches.mean_limit};
     return {};
   }
   const int64_t last = batch.size - 1;
@@ -135,7 +134,8 @@ class TreeSearch {
     const Batch& batch = job_.batch;
     if (batch.goal == Goal::kMark) {
       answers_ = EmptyAnswers(device_, job_.target, batch);
-      ForEachWalk(device_, batch.size, RadiusKernel<T, kWidth>{job_, nullptr, answers_.marks.data()});
+      ForEachWalk(device_, batch.size,
+                  RadiusKernel<T, kWidth>{job_, nullptr, answers_.marks.data()});
     }
     // A large limit is often only a cap on a small radius, which a count reveals.
     const bool long_lists = Lists(batch.goal) && batch.reaches.max_limit > Backend::kMaxTreeList;
@@ -172,9 +172,11 @@ class TreeSearch {
     const ListSlots slots{answers_.starts.data(), answers_.counts.data(), answers_.neighbors.data(),
                           common ? static_cast<int32_t>(longest) : 0};
     if (longest <= kLanes) {
-      ForEachWalk(device_, batch.size, NearestKernel<T, kWidth, typename Backend::ShortList>{job_, slots});
+      ForEachWalk(device_, batch.size,
+                  NearestKernel<T, kWidth, typename Backend::ShortList>{job_, slots});
     } else {
-      ForEachWalk(device_, batch.size, NearestKernel<T, kWidth, typename Backend::LongList>{job_, slots});
+      ForEachWalk(device_, batch.size,
+                  NearestKernel<T, kWidth, typename Backend::LongList>{job_, slots});
     }
     if (!declined.empty()) ListDirectly(declined);
   }

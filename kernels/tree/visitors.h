@@ -44,9 +44,10 @@ class RadiusVisitor {
     const TreeLevel boxes = probe_.tree().levels[level];
     const int32_t last = boxes.boxes - 1 - (node - boxes.first_node) * kLanes;  // May not be full.
     const uint32_t inside = team_.Vote([&](int lane) {
-      const bool whole = lane < last && (probe_.FarKey(node, lane) < cutoff_.keys.low ||
-                                         (probe_.IsPoint(node, lane) &&
-                                          probe_.Floor(node, lane) <= cutoff_.last.distance));
+      const bool whole =
+          lane < last &&
+          (probe_.FarKey(node, lane) < cutoff_.keys.low ||
+           (probe_.IsPoint(node, lane) && probe_.Floor(node, lane) <= cutoff_.last.distance));
       if (whole) tickets[lane] = kNoTicket;
       return whole;
     });
@@ -59,7 +60,8 @@ class RadiusVisitor {
       if (leaf * kLanes + lane >= tree.size) return false;
       const double key = probe_.PointKey(leaf, lane);
       if (key > cutoff_.keys.high) return false;
-      if (key >= cutoff_.keys.low && probe_.PointDistance(leaf, lane, key) > cutoff_.last.distance) {
+      if (key >= cutoff_.keys.low &&
+          probe_.PointDistance(leaf, lane, key) > cutoff_.last.distance) {
         return false;
       }
       if (target_.live == nullptr && marks_ == nullptr) return true;

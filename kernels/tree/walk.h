@@ -48,8 +48,8 @@ VERNIER_INLINE Ticket TicketOf(double key, uint32_t lane) {
   return (UpperHalf(key) & ~kLaneBits) | lane;
 }
 
-// Tickets are too coarse to compare boxes that nearly tie with the cutoff: duplicates, or all that a
-// distant query sees. This cancels the tickets of those that cannot come before it, judged by
+// Tickets are too coarse to compare boxes that nearly tie with the cutoff: duplicates, or all that
+// a distant query sees. This cancels the tickets of those that cannot come before it, judged by
 // (exact distance, least row), and returns the lane of the nearest that is left, or kNoTicket.
 template <typename Team, typename Probe, typename Tickets>
 VERNIER_INLINE Ticket SettleTies(Team team, const Probe& probe, const Cutoff& cutoff, int32_t node,

@@ -1,0 +1,104 @@
+// Opening the GPU, its memory, and the steps that are too small for a file of their own.
+#include <cstdint>
+#include <new>
+#include <string>
+
+#include "kernels/cuda/device.h"
+#include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/scan_kernels.h"
+#include "kernels/metric/rows.h"
+#include "kernels/refine/merge.h"
+
+namespace vernier::kernels {
+namespace {
+
+__global__ void Nothing() {}
+
+std::string Reason(cudaError_t result) {
+  cudaGetLastError();  // Clears an error that is not sticky, so that the next call is not blamed.
+  return cudaGetErrorString(result);
+}
+
+}  // namespace
+
+void Check(cudaError_t result) {
+  if (result == cudaSuccess) return;
+  const std::string reason = Reason(result);
+  if (result == cudaErrorMemoryAllocation) throw std::bad_alloc();
+  throw DeviceError(reason);
+}
+
+absl::StatusOr<std::unique_ptr<Device>> CudaDevice::Open(const DeviceOptions& options) {
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  if (driver == 0) return absl::NotFoundError("There is no NVIDIA driver.");
+  int count = 0;
+  if (cudaGetDeviceCount(&count) == cudaErrorNoDevice) {
+    return absl::NotFoundError("The NVIDIA driver sees no GPU.");
+  }
+  try {
+    cudaDeviceProp properties;
+    Check(cudaGetDeviceProperties(&properties, 0));
+    cudaFuncAttributes code;  // Fails if the binary has none for this GPU.
+    Check(cudaFuncGetAttributes(&code, Nothing));
+    const bool hopper = !options.portable && EnableHopperScan();
+    return std::make_unique<CudaDevice>(properties, hopper);
+  } catch (const std::exception& error) {
+    return absl::FailedPreconditionError(std::string("The GPU cannot be used: ") + error.what());
+  }
+}
+
+CudaDevice::CudaDevice(const cudaDeviceProp& properties, bool hopper)
+    : name_(properties.name), multiprocessors_(properties.multiProcessorCount), hopper_(hopper) {
+  // By default the pool returns its memory at every wait, and each query would map it anew.
+  cudaMemPool_t pool = nullptr;
+  uint64_t keep_all = UINT64_MAX;
+  Check(cudaDeviceGetDefaultMemPool(&pool, 0));
+  Check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_all));
+  Check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
+}
+
+CudaDevice::~CudaDevice() { cudaStreamDestroy(stream_); }
+
+void* CudaDevice::Allocate(size_t bytes) {
+  void* data = nullptr;
+  Check(cudaMallocAsync(&data, bytes, stream_));
+  return data;
+}
+
+// This fails only after a sticky error, which the next call that can report it will meet too.
+void CudaDevice::Free(void* data) noexcept { cudaFreeAsync(data, stream_); }
+
+// A copy from pageable memory has read its source by the time it returns.
+void CudaDevice::CopyIn(void* to, const void* from, size_t bytes) {
+  Check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, stream_));
+}
+
+void CudaDevice::CopyOut(void* to, const void* from, size_t bytes) {
+  Check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, stream_));
+  Synchronize();
+}
+
+void CudaDevice::CopyWithin(void* to, const void* from, size_t bytes) {
+  Check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, stream_));
+}
+
+void CudaDevice::Clear(void* data, size_t bytes) {
+  Check(cudaMemsetAsync(data, 0, bytes, stream_));
+}
+
+void CudaDevice::Synchronize() { Check(cudaStreamSynchronize(stream_)); }
+
+void CudaDevice::Prepare(PointsView points, const Formula& formula, double* out) {
+  WithType(points.type, [&]<typename T>(T) { PrepareRows<T>(*this, points, formula, out); });
+}
+
+void CudaDevice::Gather(PointsView points, const Array<int64_t>& rows, std::byte* out) {
+  GatherRows(*this, points, rows, out);
+}
+
+Answers CudaDevice::Merge(const Batch& batch, const Answers& a, const Answers& b) {
+  return MergeAnswers(*this, batch, a, b);
+}
+
+}  // namespace vernier::kernels

@@ -1,0 +1,73 @@
+// Runs kernels on a device's stream.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/cuda/device.h"
+#include "kernels/cuda/warp.cuh"
+
+namespace vernier::kernels {
+
+inline constexpr int kBlockThreads = 256;
+
+// Traversals end at different times, and a block's room is free only when its last warp is done. So
+// their blocks are small, and their registers are held to what keeps 40 warps on a multiprocessor.
+inline constexpr int kWalkThreads = 128;
+inline constexpr int kWalkBlocks = 10;
+
+__device__ inline int64_t ThreadInGrid() { return int64_t{blockIdx.x} * blockDim.x + threadIdx.x; }
+
+// The shuffle tells the compiler that the whole warp has one value, so that branches on it need no
+// code to gather the warp again.
+__device__ inline int64_t WarpInGrid() {
+  return int64_t{blockIdx.x} * (blockDim.x / kLanes) +
+         __shfl_sync(kAllLanes, threadIdx.x / kLanes, 0);
+}
+
+template <typename Body>
+__global__ void EachThread(int64_t count, const __grid_constant__ Body body) {
+  const int64_t i = ThreadInGrid();
+  if (i < count) body(i);
+}
+
+template <typename Body>
+__global__ void EachWarp(int64_t count, const __grid_constant__ Body body) {
+  const int64_t i = WarpInGrid();
+  if (i < count) body(Warp::Current(), i);
+}
+
+template <typename Body>
+__global__ void
+#if __CUDA_ARCH__ >= 800
+__launch_bounds__(kWalkThreads, kWalkBlocks)
+#endif
+    EachWalk(int64_t count, const __grid_constant__ Body body) {
+  const int64_t i = WarpInGrid();
+  if (i < count) body(Warp::Current(), i);
+}
+
+template <typename... Parameters, typename... Arguments>
+void Launch(CudaDevice& device, void (*kernel)(Parameters...), int64_t blocks, int threads,
+            const Arguments&... arguments) {
+  if (blocks == 0) return;
+  kernel<<<static_cast<uint32_t>(blocks), threads, 0, device.stream()>>>(arguments...);
+  Check(cudaGetLastError());
+}
+
+template <typename Body>
+void ForEach(CudaDevice& device, int64_t count, const Body& body) {
+  Launch(device, EachThread<Body>, CeilDiv(count, kBlockThreads), kBlockThreads, count, body);
+}
+
+template <typename Body>
+void ForEachTeam(CudaDevice& device, int64_t count, const Body& body) {
+  Launch(device, EachWarp<Body>, CeilDiv(count * kLanes, kBlockThreads), kBlockThreads, count,
+         body);
+}
+
+template <typename Body>
+void ForEachWalk(CudaDevice& device, int64_t count, const Body& body) {
+  Launch(device, EachWalk<Body>, CeilDiv(count * kLanes, kWalkThreads), kWalkThreads, count, body);
+}
+
+}  // namespace vernier::kernels

@@ -1,0 +1,83 @@
+// A team on the GPU: one warp.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "kernels/team.h"
+
+namespace vernier::kernels {
+
+inline constexpr uint32_t kAllLanes = 0xFFFFFFFF;
+
+struct Warp {
+  template <typename T>
+  struct Lanes {
+    T mine;
+    __device__ T& operator[](int /*lane*/) { return mine; }
+    __device__ const T& operator[](int /*lane*/) const { return mine; }
+  };
+
+  int lane;
+
+  __device__ static Warp Current() { return {static_cast<int>(threadIdx.x % kLanes)}; }
+
+  template <typename Body>
+  __device__ __forceinline__ void ForEachLane(const Body& body) const {
+    body(lane);
+  }
+
+  template <typename Body>
+  __device__ __forceinline__ void ForEach(int64_t count, const Body& body) const {
+    for (int64_t i = lane; i < count; i += kLanes) body(i);
+  }
+
+  template <typename Body>
+  __device__ __forceinline__ auto Once(const Body& body) const {
+    using Result = decltype(body());
+    if constexpr (std::is_void_v<Result>) {
+      if (lane == 0) body();
+    } else {
+      return __shfl_sync(kAllLanes, lane == 0 ? body() : Result{}, 0);
+    }
+  }
+
+  template <typename Test>
+  __device__ __forceinline__ uint32_t Vote(const Test& test) const {
+    return __ballot_sync(kAllLanes, test(lane));
+  }
+
+  template <typename Values, typename Join>
+  __device__ __forceinline__ auto Reduce(const Values& value, const Join& join) const {
+    auto sum = value(lane);
+    for (int apart = kLanes / 2; apart > 0; apart /= 2) {
+      sum = join(sum, __shfl_xor_sync(kAllLanes, sum, apart));
+    }
+    return sum;
+  }
+
+  template <typename Values>
+  __device__ __forceinline__ uint32_t Least(const Values& value) const {
+    const uint32_t mine = value(lane);
+#if __CUDA_ARCH__ >= 800
+    return __reduce_min_sync(kAllLanes, mine);
+#else
+    return Reduce([&](int) { return mine; }, Lesser{});
+#endif
+  }
+
+  template <typename Step, typename Join>
+  __device__ __forceinline__ double Fold(int count, const Step& step, const Join& join) const {
+    double total = 0;
+    for (int block = 0; block < count; block += kFoldBlock) {
+      const int end = Min(count, block + kFoldBlock);
+      double sum = 0;
+#pragma unroll 4
+      for (int i = block + lane; i < end; i += kLanes) sum = step(sum, i);
+      total = join(total, sum);
+    }
+    return Reduce([&](int) { return total; }, join);
+  }
+};
+
+}  // namespace vernier::kernels
