@@ -25,14 +25,19 @@ class KdTree:
     def __init__(self, points: Points, p: float, box: float | None = None) -> None:
         self.absolute_error = 1e-15 * (box or 0)
         self._p = p
-        self._tree = cKDTree(points if box is None else points % box, boxsize=box)
+        self._box = box
+        self._tree = cKDTree(self._wrap(points), boxsize=box)
 
     def nearest(self, query: Points, k: int) -> dict[int, float]:
-        distances, ids = self._tree.query(query, k=range(1, k + 1), p=self._p)
+        distances, ids = self._tree.query(self._wrap(query), k=range(1, k + 1), p=self._p)
         return dict(zip(ids.tolist(), distances.tolist(), strict=True))
 
     def within(self, query: Points, radius: float) -> set[int]:
-        return set(self._tree.query_ball_point(query, radius, p=self._p))
+        return set(self._tree.query_ball_point(self._wrap(query), radius, p=self._p))
+
+    def _wrap(self, points: Points) -> Points:
+        """SciPy refuses points outside the box, and rounds as it wraps a query. This is exact."""
+        return points if self._box is None else points % self._box
 
 
 class HaversineTree:

@@ -35,7 +35,7 @@ class Case:
         if self.columns:
             flags += ["--columns", ",".join(self.columns)]
         if self.box:
-            flags += ["--box", ",".join(3 * [repr(self.box)])]
+            flags += ["--box", repr(self.box)]
         return flags
 
     def read(self, data: Path) -> Points:
