@@ -17,6 +17,8 @@ add_library(vernier_client STATIC
   io/records.cc
   io/table.cc
   io/vecs.cc)
+target_compile_features(vernier_client PUBLIC cxx_std_20)
+target_include_directories(vernier_client PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(vernier_client
   PUBLIC absl::status absl::statusor absl::time
   PRIVATE vernier_proto absl::cleanup absl::cord absl::str_format absl::strings)

@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Checks format and style. Usage: scripts/lint.sh [BUILD_DIR], after a build.
+# Needs clang-format-19, clang-tidy-19, shellcheck, buf, ruff and mypy.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+build=${1:-build}
+
+# Runs a command on the tracked files that match the patterns before `--`, if there are any.
+on_files() {
+  local patterns=()
+  while [[ $1 != -- ]]; do patterns+=("$1") && shift; done
+  shift
+  git ls-files -z "${patterns[@]}" | xargs --null --no-run-if-empty "$@"
+}
+
+on_files '*.h' '*.cc' '*.cu' '*.cuh' -- clang-format-19 --dry-run --Werror
+on_files '*.sh' .ci/run -- shellcheck
+(cd proto && buf lint)
+on_files 'tests/*.py' -- ruff check --no-cache --line-length 100
+on_files 'tests/*.py' -- ruff format --no-cache --line-length 100 --check
+on_files 'tests/benchmarks/*.py' -- mypy --ignore-missing-imports --cache-dir "$build/mypy"
+on_files '*.cc' -- --max-args 1 --max-procs "$(scripts/jobs.sh)" \
+  clang-tidy-19 -p "$build" --quiet --extra-arg=-Wno-unknown-warning-option
