@@ -89,13 +89,23 @@ TEST_P(PropertyTest, PointsThatHugTheFacesOfABox) {
   }
 }
 
+// From 1e15 the score's own rounding ties points that a filter can still tell apart.
 TEST_P(PropertyTest, QueriesFarOutside) {
   for (const Metric& metric : VectorMetrics()) {
-    for (const double distance : {10.0, 1e6, 1e30}) {
+    for (const double distance : {10.0, 1e6, 1e15, 1e30}) {
       SCOPED_TRACE(distance);
       ExpectExactOnAnyRequest(DrawProblem(random_, {metric}, test::Uniform,
                                           test::Affine(test::Gaussian, distance),
                                           DrawShape({3, 20})));
+    }
+  }
+}
+
+TEST_P(PropertyTest, PointsThatDifferInTheirLastBits) {
+  for (const Metric& metric : VectorMetrics()) {
+    for (const int dim : {3, 20}) {
+      ExpectExactOnAnyRequest(DrawProblem(random_, {metric}, test::Affine(test::Gaussian, 1, 1e15),
+                                          {600, 6, dim, kFloat64}));
     }
   }
 }
