@@ -1,6 +1,6 @@
 #include "server/budget.h"
 
-#include "absl/strings/str_format.h"
+#include "absl/strings/str_cat.h"
 
 namespace vernier::server {
 
@@ -9,9 +9,8 @@ absl::StatusOr<Budget::Lease> Budget::Reserve(int64_t bytes) {
   do {
     if (bytes > capacity_ - held) {
       return absl::ResourceExhaustedError(
-          absl::StrFormat("%d more bytes of host memory are needed, and %d of the %d allowed are "
-                          "in use; send fewer points at a time.",
-                          bytes, held, capacity_));
+          absl::StrCat("The request needs ", bytes, " more bytes of host memory, and ", held,
+                       " of the ", capacity_, " allowed are in use; send fewer points at a time."));
     }
   } while (!held_.compare_exchange_weak(held, held + bytes));
   return Grant(bytes, held + bytes);

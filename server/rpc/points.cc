@@ -157,11 +157,10 @@ absl::StatusOr<HostRows> WirePoints::As(kernels::DataType type, Budget& budget,
     });
   });
   if (!rounded) return host;
-  return Error(v1::ERROR_REASON_LOSS_OF_PRECISION,
-               absl::StrFormat(
-                   "The value at row %d, column %d is %.17g, which float32 cannot hold; round it "
-                   "yourself, or create the set as float64.",
-                   first_row + rounded->index / dim_, rounded->index % dim_, rounded->value));
+  return Error(v1::ERROR_REASON_LOSS_OF_PRECISION, "The value at row ",
+               first_row + rounded->index / dim_, ", column ", rounded->index % dim_, " is ",
+               absl::StrFormat("%.17g", rounded->value),
+               ", which float32 cannot hold; round it yourself, or create the set as float64.");
 }
 
 absl::Status CheckDimension(int dim, const std::string& field) {

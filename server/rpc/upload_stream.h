@@ -30,14 +30,20 @@ class UploadStream final : public grpc::ServerReadReactor<v1::WritePointsRequest
 
   void OnReadDone(bool ok) override {
     ticket_.StopWaiting();
-    if (ok) return ReadUnless(CatchOutOfMemory([&] { return upload_.Add(message_); }));
-    loaders_.Post([this] { Finish(ToGrpc(Commit())); });
+    if (ok) {
+      ReadUnless(CatchOutOfMemory([&] { return upload_.Add(message_); }));
+    } else {
+      loaders_.Post([this] { Finish(ToGrpc(Commit())); });
+    }
   }
 
   void ReadUnless(const absl::Status& failure) {
-    if (!failure.ok()) return Finish(ToGrpc(failure));
-    ticket_.StartWaiting();
-    StartRead(&message_);
+    if (failure.ok()) {
+      ticket_.StartWaiting();
+      StartRead(&message_);
+    } else {
+      Finish(ToGrpc(failure));
+    }
   }
 
   absl::Status Commit() {

@@ -42,10 +42,10 @@ std::vector<Job> TakeBatch(std::deque<Job>& queue, const SliceOptions& options) 
 }
 
 Search Join(std::span<const Job> jobs) {
-  const Search& first = std::get<Search>(jobs.front().slice.work);
+  const auto& first = std::get<Search>(jobs.front().slice.work);
   Search all = {.data = first.data, .metric = first.metric, .goal = first.goal};
   for (const Job& job : jobs) {
-    const Search& search = std::get<Search>(job.slice.work);
+    const auto& search = std::get<Search>(job.slice.work);
     all.count += search.count;
     all.queries.insert(all.queries.end(), search.queries.begin(), search.queries.end());
     all.reaches.insert(all.reaches.end(), search.reaches.begin(), search.reaches.end());

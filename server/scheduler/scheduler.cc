@@ -15,12 +15,7 @@ Scheduler::Scheduler(kernels::Engine& engine, const SliceOptions& options)
     : engine_(engine),
       options_(options),
       responders_(std::clamp<int>(std::thread::hardware_concurrency() / 2, 2, 8)),
-      launcher_([this] {
-        for (std::vector<Job> batch; !(batch = AwaitBatch()).empty();) {
-          absl::StatusOr<Outcome> outcome = Launch(batch);
-          Deliver(std::exchange(batch, {}), std::move(outcome));
-        }
-      }) {}
+      launcher_([this] { Loop(); }) {}
 
 Scheduler::~Scheduler() {
   const std::scoped_lock lock(mutex_);
@@ -39,6 +34,19 @@ Scheduler::Counters Scheduler::counters() const {
   Counters counters = counters_;
   counters.waiting = std::ssize(queue_);
   return counters;
+}
+
+void Scheduler::Loop() {
+  while (true) {
+    std::vector<Job> batch = AwaitBatch();
+    if (batch.empty()) return;
+    absl::StatusOr<Outcome> outcome = Launch(batch);
+    if (batch.size() == 1) {
+      Deliver(std::move(batch.front()), std::move(outcome));
+    } else {
+      Share(std::move(batch), std::move(outcome));
+    }
+  }
 }
 
 std::vector<Job> Scheduler::AwaitBatch() {
@@ -82,22 +90,24 @@ absl::StatusOr<kernels::SearchResult> Scheduler::Run(const Search& search) {
                          .reaches = search.reaches});
 }
 
-void Scheduler::Deliver(std::vector<Job> batch, absl::StatusOr<Outcome> outcome) {
-  if (batch.size() == 1) {
-    auto respond = [done = std::move(batch.front().done), outcome = std::move(outcome)]() mutable {
-      done(std::move(outcome));
-    };
-    // With nothing else to launch, a change of thread would only add latency.
-    return counters().waiting == 0 ? respond() : responders_.Post(std::move(respond));
+void Scheduler::Deliver(Job job, absl::StatusOr<Outcome> outcome) {
+  auto respond = [done = std::move(job.done), outcome = std::move(outcome)]() mutable {
+    done(std::move(outcome));
+  };
+  if (counters().waiting == 0) {
+    respond();  // With nothing else to launch, a change of thread would only add latency.
+  } else {
+    responders_.Post(std::move(respond));
   }
+}
 
+void Scheduler::Share(std::vector<Job> batch, absl::StatusOr<Outcome> outcome) {
   const auto all = std::make_shared<const absl::StatusOr<Outcome>>(std::move(outcome));
   int64_t first = 0;
   for (Job& job : batch) {
     const int64_t count = std::get<Search>(job.slice.work).count;
     responders_.Post([done = std::move(job.done), all, first, count] {
-      if (!all->ok()) return done(all->status());
-      done(Outcome{Extract((*all)->found, first, count), (*all)->elapsed});
+      done(all->ok() ? Outcome{Extract((*all)->found, first, count), (*all)->elapsed} : *all);
     });
     first += count;
   }

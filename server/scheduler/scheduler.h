@@ -37,10 +37,12 @@ class Scheduler {
   Counters counters() const;
 
  private:
+  void Loop();
   std::vector<Job> AwaitBatch();  // Empty once the scheduler is closed and has no jobs.
   absl::StatusOr<Outcome> Launch(const std::vector<Job>& batch);
   absl::StatusOr<kernels::SearchResult> Run(const Search& search);
-  void Deliver(std::vector<Job> batch, absl::StatusOr<Outcome> outcome);
+  void Deliver(Job job, absl::StatusOr<Outcome> outcome);
+  void Share(std::vector<Job> batch, absl::StatusOr<Outcome> outcome);
 
   kernels::Engine& engine_;
   const SliceOptions options_;

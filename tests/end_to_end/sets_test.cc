@@ -133,7 +133,9 @@ TEST_P(SetsTest, AWriteThatIsNotWholeChangesNothing) {
 TEST_P(SetsTest, AWriteThatTheTransportCutsChangesNothing) {
   call().Load("line", Line(2));
   v1::WritePointsRequest unparseable;
-  *unparseable.GetReflection()->MutableUnknownFields(&unparseable)->AddLengthDelimited(2) = "\xff";
+  *v1::WritePointsRequest::GetReflection()
+       ->MutableUnknownFields(&unparseable)
+       ->AddLengthDelimited(2) = "\xff";
   v1::WritePointsRequest oversize;
   oversize.mutable_points()->mutable_raw()->resize(65 << 20);
 

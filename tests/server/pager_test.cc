@@ -90,7 +90,7 @@ TEST(PagerTest, GivesEveryListWholeThroughAnyWindow) {
     test::Random random(seed);
     std::vector<int64_t> totals(random.Below(40));
     for (int64_t& total : totals) total = random.Below(random.Pick({2, 70, 900}));
-    const int64_t limit = random.Pick<int64_t>({1, 5, 64, 300, kernels::kNoLimit});
+    const auto limit = random.Pick<int64_t>({1, 5, 64, 300, kernels::kNoLimit});
     const int64_t least = random.Pick({1, 7, 100, 5000});
     const int64_t spread = random.Pick({1, 200});
     const Reading reading = ReadAll(totals, limit, random.OneIn(2), 1 + random.Below(50),
