@@ -57,7 +57,8 @@ absl::StatusOr<Metric> ParseMetric(std::string_view text) {
 }
 
 std::string NameOf(const Metric& metric) {
-  const std::string name(std::ranges::find(kNames, metric.kind, &MetricName::kind)->name);
+  const auto* found = std::ranges::find(kNames, metric.kind, &MetricName::kind);
+  const std::string name(found == kNames.end() ? "unknown" : found->name);  // A newer server's.
   return metric.p ? name + ":" + internal::FormatNumber(*metric.p) : name;
 }
 

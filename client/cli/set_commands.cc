@@ -57,6 +57,7 @@ absl::StatusOr<Upload> PrepareUpload(const Arguments& arguments,
   Schema& schema = upload.schema;
   VERNIER_ASSIGN_OR_RETURN(const std::vector<Metric> metrics, MetricsOf(arguments));
   if (!metrics.empty()) schema.metrics = metrics;
+  if (arguments.replace) schema.dimension = 0;
 
   for (const std::string& path : arguments.files) {
     VERNIER_ASSIGN_OR_RETURN(const Points points,

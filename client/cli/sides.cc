@@ -40,7 +40,7 @@ absl::Status Sides::FindSets() {
   if (name.starts_with('@')) {
     VERNIER_ASSIGN_OR_RETURN(data_set_, client_.GetSet(name.substr(1)));
   } else if (IsFile(name)) {
-    const absl::Status lookup = client_.GetSet(name).status();
+    absl::Status lookup = client_.GetSet(name).status();
     if (absl::IsUnavailable(lookup)) return lookup;  // Before a long read.
     if (lookup.ok()) {
       return absl::InvalidArgumentError(absl::StrFormat(

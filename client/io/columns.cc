@@ -46,7 +46,7 @@ Columns Named(const std::string& asked, Names names) {
 }
 
 absl::StatusOr<Columns> Find(const std::string& asked, Names names, int64_t width) {
-  const Columns named = Named(asked, names);
+  Columns named = Named(asked, names);
   if (named.size() == 1) return named;
   if (named.size() > 1) {
     return absl::InvalidArgumentError(absl::StrFormat(

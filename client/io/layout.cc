@@ -68,6 +68,7 @@ char FindSeparator(std::string_view text, int64_t skip) {
 }
 
 bool IsRow(const Record& record) {
+  if (record.unclosed) return true;  // It may have swallowed some.
   return !record.comment && std::ranges::any_of(record.cells, IsMeantAsNumber);
 }
 
@@ -84,7 +85,9 @@ absl::StatusOr<bool> StartsWithColumnNumbers(std::span<const Record> rows) {
   if (rows.size() < 2) return false;
   const auto cells = std::span(rows[0].cells).first(rows[0].width());
   if (cells.size() > 1 && cells.front().empty()) return CountsFromZero(cells.subspan(1));
-  const auto has_point = [](std::string_view cell) { return cell.find('.') != cell.npos; };
+  const auto has_point = [](std::string_view cell) {
+    return cell.find('.') != std::string_view::npos;
+  };
   if (cells.size() > 1 && CountsFromZero(cells) && std::ranges::all_of(rows[1].cells, has_point)) {
     return absl::InvalidArgumentError(absl::StrFormat(
         "line %d may be a point or may number the columns: add --header or --no-header",

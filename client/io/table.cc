@@ -120,9 +120,9 @@ absl::StatusOr<PointFile> ParseTable(std::string_view text, const ReadOptions& o
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   VERNIER_ASSIGN_OR_RETURN(const Layout layout, FindLayout(text, options));
   // A table that is not square to begin with has no columns to choose from.
-  for (const Record& row : layout.sample) {
-    VERNIER_RETURN_IF_ERROR(CheckRow(layout, layout.model().width(), row));
-  }
+  const int64_t width = layout.model().width();
+  VERNIER_RETURN_IF_ERROR(CheckRow(layout, width, layout.model()));
+  for (const Record& row : layout.sample) VERNIER_RETURN_IF_ERROR(CheckRow(layout, width, row));
   VERNIER_ASSIGN_OR_RETURN(const std::vector<int64_t> columns, ChooseColumns(layout, options, xyz));
   VERNIER_ASSIGN_OR_RETURN(Points points, ReadRows(text, layout, columns, options.decimal));
   return PointFile{.points = std::move(points), .notes = Notes(layout, columns, options)};

@@ -38,7 +38,8 @@ TEST_P(SetCommandTest, OverwritesOnlyWhenTold) {
   EXPECT_THAT(Run("echo 6 | vernier load s - --append").err, HasSubstr("ids from 1"));
   EXPECT_EQ(Out("echo 0 | vernier matrix s -"), "5,6\n");
 
-  EXPECT_THAT(Err("echo 7,8 | vernier load s - --replace"), HasSubstr("2 coordinates"));
+  EXPECT_THAT(Err("echo 7,8 | vernier load s - --append"), HasSubstr("2 coordinates"));
+  EXPECT_THAT(Err("echo 7,8 | vernier load s - --replace"), HasSubstr("vernier drop s"));
   EXPECT_THAT(Err("echo 7 | vernier load s - --replace --metric dot"), HasSubstr("vernier drop s"));
   EXPECT_EQ(Out("echo 0 | vernier matrix s -"), "5,6\n");
 

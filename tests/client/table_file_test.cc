@@ -37,8 +37,7 @@ TEST(TableFileTest, EveryWayToSaveATableGivesTheSamePoints) {
            "1.5,-2\n30,4.25\n",
            "1.5,-2\r\n30,4.25",
            "1.5,-2\r30,4.25\r",
-           "\xef\xbb\xbf"
-           "1.5,-2\n30,4.25\n",
+           "\ufeff1.5,-2\n30,4.25\n",
            "1.5;-2\n30;4.25\n",
            "1,5;-2\n30;4,25\n",
            "1,5\t-2\n30\t4,25\n",
