@@ -1,6 +1,7 @@
 // Searches that other systems have been seen to get wrong, with their right values.
 
 #include <cmath>
+#include <numbers>
 #include <string>
 #include <vector>
 
@@ -32,14 +33,14 @@ PointSet Cancelling() {
 
 PointSet Tied() { return {kFloat32, {{5, 0}, {3, 4}, {0, -5}, {-4, 3}, {1, 0}}}; }
 
+struct Setting {
+  std::vector<double> box;
+  Layout layout;
+  bool far_points = true;  // False where the case could reach them.
+};
+
 class CasesTest : public KernelTest {
  protected:
-  struct Setting {
-    std::vector<double> box = {};
-    Layout layout = {};
-    bool far_points = true;  // False where the case could reach them.
-  };
-
   // Calls `check(set, query)` on every route: for the case as it is, and for the case grown by zero
   // columns and far points to a size that a tree or a scan must prune.
   template <typename Check>
@@ -64,8 +65,7 @@ class CasesTest : public KernelTest {
   }
 
   static void ExpectFinds(PointsView points, std::initializer_list<double> query,
-                          const Reach& reach, const List& expected,
-                          const Setting& setting = {{}, {}, true}) {
+                          const Reach& reach, const List& expected, const Setting& setting = {}) {
     ForEachForm(points, PointSet(points.type, {query}), setting,
                 [&](const LoadedSet& set, PointsView grown) {
                   EXPECT_TRUE(Same({.lists = {set.Find(grown, reach)}}, {.lists = {expected}}));
@@ -159,7 +159,7 @@ TEST_P(CasesTest, AnEmptySetHasNoNeighbours) {
 
 // The square of this radius is less than 3.
 TEST_P(CasesTest, TheRadiusIsInclusiveInReportedUnits) {
-  constexpr double kRadius = 1.7320508075688772;
+  constexpr double kRadius = std::numbers::sqrt3;
   const PointSet point(kFloat32, {{1, 1, 1}});
   ExpectFinds(point, {0, 0, 0}, {.max_distance = kRadius}, {Hit(0, kRadius)});
   ExpectFinds(point, {0, 0, 0}, {.max_distance = std::nextafter(kRadius, 0)}, {});

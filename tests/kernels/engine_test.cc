@@ -23,7 +23,7 @@ VERNIER_INSTANTIATE_BACKENDS(EngineTest);
 TEST_P(EngineTest, ReadReturnsTheBitsOfEveryChunk) {
   for (const DataType type : {kFloat32, kFloat64}) {
     for (const Route& route : Routes()) {
-      PointSet points = test::Generate(test::HeavyTails, type, 1000, 3, random_.Bits());
+      PointSet points = test::Generate(test::HeavyTails, type, 1000, 3, random().Bits());
       points.Set(0, 0, -0.0);
       points.Set(999, 2, 0x1p-149);
       const PointsView all = points;
@@ -77,7 +77,7 @@ TEST_P(EngineTest, ForcedPathsBuildTheirIndexes) {
 TEST_P(EngineTest, AnyMetricMayBeAskedWhicheverWereIndexed) {
   constexpr Reach kReach = {.limit = 7};
   for (const int dim : {3, 24}) {
-    Problem problem = DrawProblem(random_, {}, test::Gaussian, {2000, 5, dim});
+    Problem problem = DrawProblem(random(), {}, test::Gaussian, {2000, 5, dim});
     std::vector<LiveSegment> segments;
     for (const Path path : {Path::kTree, Path::kScan}) {
       for (const Metric& metric : VectorMetrics()) {
@@ -100,7 +100,7 @@ TEST_P(EngineTest, AnyMetricMayBeAskedWhicheverWereIndexed) {
 
 TEST_P(EngineTest, AFloat32TreeHoldsAtMost40BytesAPoint) {
   constexpr int64_t kRows = 100'000;
-  const PointSet points = test::Generate(test::Uniform, kFloat32, kRows, 3, random_.Bits());
+  const PointSet points = test::Generate(test::Uniform, kFloat32, kRows, 3, random().Bits());
   const int64_t bytes = Load(points, {.metrics = {Metric{}}, .path = Path::kTree})->bytes();
   EXPECT_GT(bytes, points.view().bytes());
   EXPECT_LE(bytes, 40 * kRows);
@@ -109,16 +109,16 @@ TEST_P(EngineTest, AFloat32TreeHoldsAtMost40BytesAPoint) {
 TEST_P(EngineTest, ThreadsLoadSearchAndDropAtOnce) {
   std::vector<std::future<void>> threads;
   for (const Route& route : Routes()) {
-    threads.push_back(
-        std::async(std::launch::async, [route, random = Random(random_.Bits())]() mutable {
-          for (int round = 0; round < 10; ++round) {
-            const Problem problem = DrawProblem(random, {}, test::Gaussian, {2000, 4, 4});
-            const LoadedSet set(route, {}, problem.points, {.cuts = {700}});
-            EXPECT_TRUE(Same(set.Search(problem.queries.view(), Goal::kList, {.limit = 9}),
-                             Ranking(*route.engine, problem).Expect(Goal::kList, {.limit = 9})))
-                << route.name;
-          }
-        }));
+    threads.push_back(std::async(std::launch::async, [route, seed = random().Bits()] {
+      Random random(seed);
+      for (int round = 0; round < 10; ++round) {
+        const Problem problem = DrawProblem(random, {}, test::Gaussian, {2000, 4, 4});
+        const LoadedSet set(route, {}, problem.points, {.cuts = {700}});
+        EXPECT_TRUE(Same(set.Search(problem.queries.view(), Goal::kList, {.limit = 9}),
+                         Ranking(*route.engine, problem).Expect(Goal::kList, {.limit = 9})))
+            << route.name;
+      }
+    }));
   }
   for (std::future<void>& thread : threads) thread.get();
 }

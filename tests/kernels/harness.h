@@ -59,10 +59,12 @@ class KernelTest : public test::BackendTest {
   static Route Direct() { return {"direct", &engine(), Path::kDirect}; }
 
   // Seeded by the test's name and --gtest_random_seed, so alike on both backends.
-  Random random_{Seed()};
+  Random& random() { return random_; }
 
  private:
   static uint64_t Seed();
+
+  Random random_{Seed()};
 };
 
 // How rows become a set. Row r has the id first_id + r, whichever segment holds it.
@@ -70,9 +72,9 @@ struct Layout {
   bool IsLive(int64_t row) const { return live.empty() || live[row]; }
 
   int64_t first_id = 0;
-  std::vector<int64_t> cuts = {};  // The rows that start a new segment, ascending.
-  bool reversed = false;           // Lists the segments from last to first.
-  std::vector<bool> live = {};     // Empty if all are.
+  std::vector<int64_t> cuts;  // The rows that start a new segment, ascending.
+  bool reversed = false;      // Lists the segments from last to first.
+  std::vector<bool> live;     // Empty if all are.
 };
 
 using List = std::vector<Neighbor>;

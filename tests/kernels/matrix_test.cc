@@ -50,7 +50,8 @@ class MatrixTest : public KernelTest {
   }
 
   Shape DrawShape(int dim) {
-    return {1 + random_.Below(70), 1 + random_.Below(9), dim, random_.Pick({kFloat32, kFloat64})};
+    return {1 + random().Below(70), 1 + random().Below(9), dim,
+            random().Pick({kFloat32, kFloat64})};
   }
 };
 VERNIER_INSTANTIATE_BACKENDS(MatrixTest);
@@ -60,7 +61,7 @@ TEST_P(MatrixTest, EveryMetricOnEveryDistribution) {
     for (const auto& [name, draw] : test::kDistributions) {
       SCOPED_TRACE(name);
       ExpectWithinContract(
-          DrawProblem(random_, {metric}, draw, DrawShape(random_.Pick({2, 3, 17, 40}))));
+          DrawProblem(random(), {metric}, draw, DrawShape(random().Pick({2, 3, 17, 40}))));
     }
   }
 }
@@ -68,7 +69,7 @@ TEST_P(MatrixTest, EveryMetricOnEveryDistribution) {
 TEST_P(MatrixTest, Haversine) {
   for (const auto& [name, draw] : Places()) {
     SCOPED_TRACE(name);
-    ExpectWithinContract(DrawProblem(random_, {{MetricKind::kHaversine}}, draw, DrawShape(2)));
+    ExpectWithinContract(DrawProblem(random(), {{MetricKind::kHaversine}}, draw, DrawShape(2)));
   }
 }
 
@@ -76,24 +77,24 @@ TEST_P(MatrixTest, PeriodicBoxes) {
   for (const Metric& metric : Norms()) {
     for (const int dim : {1, 3, 20}) {
       ExpectWithinContract(
-          DrawProblem(random_, {metric, DrawBox(random_, dim)}, test::Gaussian, DrawShape(dim)));
+          DrawProblem(random(), {metric, DrawBox(random(), dim)}, test::Gaussian, DrawShape(dim)));
     }
   }
 }
 
 TEST_P(MatrixTest, SizesAroundATile) {
   for (const int64_t size : {1, 15, 16, 17, 63, 64, 65, 127, 128, 129, 257}) {
-    ExpectWithinContract(DrawProblem(random_, {}, test::Gaussian, {size, 130, 5}));
-    ExpectWithinContract(DrawProblem(random_, {}, test::Gaussian, {130, size, 5, kFloat64}));
+    ExpectWithinContract(DrawProblem(random(), {}, test::Gaussian, {size, 130, 5}));
+    ExpectWithinContract(DrawProblem(random(), {}, test::Gaussian, {130, size, 5, kFloat64}));
     ExpectWithinContract(
-        DrawProblem(random_, {}, test::Gaussian, DrawShape(static_cast<int>(size))));
+        DrawProblem(random(), {}, test::Gaussian, DrawShape(static_cast<int>(size))));
   }
 }
 
 TEST_P(MatrixTest, Float64QueriesAgainstFloat32Points) {
   for (const Metric& metric : VectorMetrics()) {
-    Problem problem = DrawProblem(random_, {metric}, test::Offset, {40, 1, 9});
-    problem.queries = test::Generate(test::Offset, kFloat64, 5, 9, random_.Bits());
+    Problem problem = DrawProblem(random(), {metric}, test::Offset, {40, 1, 9});
+    problem.queries = test::Generate(test::Offset, kFloat64, 5, 9, random().Bits());
     ExpectWithinContract(problem);
   }
 }
@@ -101,9 +102,9 @@ TEST_P(MatrixTest, Float64QueriesAgainstFloat32Points) {
 // A plain float32 sum is 7.8e-6 out in 768 dimensions, and 4% in the most.
 TEST_P(MatrixTest, LongSumsDoNotDrift) {
   for (const Metric& metric : VectorMetrics()) {
-    ExpectWithinContract(DrawProblem(random_, {metric}, test::Uniform, {4, 2, 4097}));
+    ExpectWithinContract(DrawProblem(random(), {metric}, test::Uniform, {4, 2, 4097}));
   }
-  ExpectWithinContract(DrawProblem(random_, {}, test::Uniform, {1, 1, kMaxDimension}));
+  ExpectWithinContract(DrawProblem(random(), {}, test::Uniform, {1, 1, kMaxDimension}));
 }
 
 TEST_P(MatrixTest, HugeAndTinyValues) {
@@ -111,7 +112,7 @@ TEST_P(MatrixTest, HugeAndTinyValues) {
                                 MetricKind::kCorrelation}) {
     for (const int exponent : {-600, -80, 70, 600}) {
       ExpectWithinContract(
-          DrawProblem(random_, {{kind, 3}}, test::Affine(test::Gaussian, std::exp2(exponent)),
+          DrawProblem(random(), {{kind, 3}}, test::Affine(test::Gaussian, std::exp2(exponent)),
                       {20, 5, 20, std::abs(exponent) < 100 ? kFloat32 : kFloat64}));
     }
   }
@@ -123,7 +124,7 @@ TEST_P(MatrixTest, EqualRowsAreAtExactlyZero) {
   metrics.back() = {MetricKind::kHaversine};  // In place of dot.
   for (const Metric& metric : metrics) {
     const bool on_globe = metric.kind == MetricKind::kHaversine;
-    const Problem problem = DrawProblem(random_, {metric}, on_globe ? test::Globe : test::Offset,
+    const Problem problem = DrawProblem(random(), {metric}, on_globe ? test::Globe : test::Offset,
                                         {kRows, 1, on_globe ? 2 : 37});
     const LoadedSet set(Direct(), {metric}, problem.points);
     const std::vector<float> matrix = MatrixOf<float>(metric, problem.points.view(), set.AllRows());
@@ -137,12 +138,13 @@ TEST_P(MatrixTest, AnEntryDoesNotDependOnTheSliceItIsIn) {
   constexpr int64_t kRows = 150;
   for (const Metric& metric : VectorMetrics()) {
     for (const DataType type : {kFloat32, kFloat64}) {
-      const Problem problem = DrawProblem(random_, {metric}, test::Clustered, {kRows, 1, 19, type});
+      const Problem problem =
+          DrawProblem(random(), {metric}, test::Clustered, {kRows, 1, 19, type});
       const LoadedSet set(Direct(), {metric}, problem.points);
       const std::vector<double> whole = MatrixOf<double>(metric, set.AllRows(), set.AllRows());
       for (const int64_t size : {1, 7, 129}) {
-        const int64_t top = random_.Below(kRows - size);
-        const int64_t left = random_.Below(kRows - size);
+        const int64_t top = random().Below(kRows - size);
+        const int64_t left = random().Below(kRows - size);
         std::vector<double> expected;
         for (int64_t row = top; row < top + size; ++row) {
           std::copy_n(&whole[row * kRows + left], size, std::back_inserter(expected));

@@ -12,10 +12,10 @@ namespace {
 class PropertyTest : public TrialTest {
  protected:
   Shape DrawShape(std::initializer_list<int> dims) {
-    return {.points = 200 + random_.Below(1500),
-            .queries = 1 + random_.Below(12),
-            .dim = random_.Pick(dims),
-            .type = random_.Pick({kFloat32, kFloat64})};
+    return {.points = 200 + random().Below(1500),
+            .queries = 1 + random().Below(12),
+            .dim = random().Pick(dims),
+            .type = random().Pick({kFloat32, kFloat64})};
   }
 
   // Once in the dimensions of a tree and once in those of a scan.
@@ -23,7 +23,7 @@ class PropertyTest : public TrialTest {
     for (const auto& [name, draw] : test::kDistributions) {
       SCOPED_TRACE(name);
       for (const Shape& shape : {DrawShape({2, 3, 3, 4, 6}), DrawShape({9, 17, 40})}) {
-        ExpectExactOnAnyRequest(DrawProblem(random_, {metric}, draw, shape));
+        ExpectExactOnAnyRequest(DrawProblem(random(), {metric}, draw, shape));
       }
     }
   }
@@ -33,7 +33,7 @@ class PropertyTest : public TrialTest {
     SCOPED_TRACE(::testing::Message() << "2^" << points_exponent << ", 2^" << queries_exponent);
     for (const int dim : {3, 20}) {
       ExpectExactOnAnyRequest(DrawProblem(
-          random_, {metric}, test::Affine(test::Gaussian, std::exp2(points_exponent)),
+          random(), {metric}, test::Affine(test::Gaussian, std::exp2(points_exponent)),
           test::Affine(test::Gaussian, std::exp2(queries_exponent)), {300, 4, dim, kFloat64}));
     }
   }
@@ -51,10 +51,10 @@ TEST_P(PropertyTest, Dot) { TryEveryDistribution({MetricKind::kDot}); }
 TEST_P(PropertyTest, Minkowski) {
   for (const double p : {kMinMinkowskiP, 0.5, 1.0, 1.5, 2.0, 3.0, 40.0, 1e6, kInfinity}) {
     for (int trial = 0; trial < 2; ++trial) {
-      const auto [name, draw] = random_.Pick(test::kDistributions);
+      const auto [name, draw] = random().Pick(test::kDistributions);
       SCOPED_TRACE(name);
       ExpectExactOnAnyRequest(
-          DrawProblem(random_, {{MetricKind::kMinkowski, p}}, draw, DrawShape({1, 2, 3, 5, 9})));
+          DrawProblem(random(), {{MetricKind::kMinkowski, p}}, draw, DrawShape({1, 2, 3, 5, 9})));
     }
   }
 }
@@ -64,7 +64,7 @@ TEST_P(PropertyTest, Haversine) {
     SCOPED_TRACE(name);
     for (const DataType type : {kFloat32, kFloat64}) {
       ExpectExactOnAnyRequest(
-          DrawProblem(random_, {{MetricKind::kHaversine}}, draw, {1000, 8, 2, type}));
+          DrawProblem(random(), {{MetricKind::kHaversine}}, draw, {1000, 8, 2, type}));
     }
   }
 }
@@ -74,8 +74,8 @@ TEST_P(PropertyTest, PeriodicBoxes) {
     SCOPED_TRACE(name);
     for (int trial = 0; trial < 3; ++trial) {
       const Shape shape = DrawShape({1, 2, 3, 3, 5, 17});
-      const Space space = {random_.Pick(Norms()), DrawBox(random_, shape.dim)};
-      ExpectExactOnAnyRequest(DrawProblem(random_, space, draw, shape));
+      const Space space = {random().Pick(Norms()), DrawBox(random(), shape.dim)};
+      ExpectExactOnAnyRequest(DrawProblem(random(), space, draw, shape));
     }
   }
 }
@@ -85,7 +85,7 @@ TEST_P(PropertyTest, PointsThatHugTheFacesOfABox) {
   for (const double face : {0.0, 0.35, 0.7}) {
     const auto hugging = test::Affine(test::Gaussian, 1e-9, face);
     ExpectExactOnAnyRequest(
-        DrawProblem(random_, {.box = {0.7, 0.7}}, hugging, {500, 8, 2, kFloat64}));
+        DrawProblem(random(), {.box = {0.7, 0.7}}, hugging, {500, 8, 2, kFloat64}));
   }
 }
 
@@ -94,7 +94,7 @@ TEST_P(PropertyTest, QueriesFarOutside) {
   for (const Metric& metric : VectorMetrics()) {
     for (const double distance : {10.0, 1e6, 1e15, 1e30}) {
       SCOPED_TRACE(distance);
-      ExpectExactOnAnyRequest(DrawProblem(random_, {metric}, test::Uniform,
+      ExpectExactOnAnyRequest(DrawProblem(random(), {metric}, test::Uniform,
                                           test::Affine(test::Gaussian, distance),
                                           DrawShape({3, 20})));
     }
@@ -104,7 +104,7 @@ TEST_P(PropertyTest, QueriesFarOutside) {
 TEST_P(PropertyTest, PointsThatDifferInTheirLastBits) {
   for (const Metric& metric : VectorMetrics()) {
     for (const int dim : {3, 20}) {
-      ExpectExactOnAnyRequest(DrawProblem(random_, {metric}, test::Affine(test::Gaussian, 1, 1e15),
+      ExpectExactOnAnyRequest(DrawProblem(random(), {metric}, test::Affine(test::Gaussian, 1, 1e15),
                                           {600, 6, dim, kFloat64}));
     }
   }
@@ -120,7 +120,7 @@ TEST_P(PropertyTest, QueriesOnAnotherScale) {
   for (const Metric& metric : VectorMetrics()) {
     TryScales(metric, -600, 600);
     TryScales(metric, 600, -600);
-    TryScales(metric, 0, random_.Pick({-200, 200}));
+    TryScales(metric, 0, random().Pick({-200, 200}));
   }
 }
 
@@ -128,9 +128,9 @@ TEST_P(PropertyTest, HugeAndTinyFloat32) {
   for (const Metric& metric : VectorMetrics()) {
     for (const int exponent : {-140, -80, 70, 124}) {
       SCOPED_TRACE(exponent);
-      ExpectExactOnAnyRequest(DrawProblem(random_, {metric},
+      ExpectExactOnAnyRequest(DrawProblem(random(), {metric},
                                           test::Affine(test::Gaussian, std::exp2(exponent)),
-                                          {300, 4, random_.Pick({3, 20}), kFloat32}));
+                                          {300, 4, random().Pick({3, 20}), kFloat32}));
     }
   }
 }
@@ -141,7 +141,7 @@ TEST_P(PropertyTest, EveryRowOnItsOwnScale) {
   };
   for (const Metric& metric : VectorMetrics()) {
     for (const int dim : {2, 20}) {
-      ExpectExactOnAnyRequest(DrawProblem(random_, {metric}, scattered, {500, 8, dim, kFloat64}));
+      ExpectExactOnAnyRequest(DrawProblem(random(), {metric}, scattered, {500, 8, dim, kFloat64}));
     }
   }
 }
@@ -150,10 +150,10 @@ TEST_P(PropertyTest, EveryRowOnItsOwnScale) {
 TEST_P(PropertyTest, QueriesOfAnotherType) {
   for (const Metric& metric : VectorMetrics()) {
     for (const DataType type : {kFloat32, kFloat64}) {
-      const int dim = random_.Pick({3, 20});
-      Problem problem = DrawProblem(random_, {metric}, test::Offset, {800, 8, dim, type});
+      const int dim = random().Pick({3, 20});
+      Problem problem = DrawProblem(random(), {metric}, test::Offset, {800, 8, dim, type});
       const Shape other = {1, 8, dim, type == kFloat32 ? kFloat64 : kFloat32};
-      problem.queries = DrawProblem(random_, {metric}, test::Offset, test::Offset, other).queries;
+      problem.queries = DrawProblem(random(), {metric}, test::Offset, test::Offset, other).queries;
       ExpectExactOnAnyRequest(problem);
     }
   }

@@ -1,6 +1,7 @@
 #include "tests/kernels/ranking.h"
 
 #include <algorithm>
+#include <iterator>
 #include <stdexcept>
 #include <string>
 
@@ -40,6 +41,19 @@ void Verify(const Problem& problem, int64_t query, const List& list) {
   }
 }
 
+// Ignores the limit. Spells out what Reach::Admits says, since that is under test too.
+List InReach(const List& ranked, const Reach& reach, const Layout& layout) {
+  List list;
+  for (const auto [distance, row] : ranked) {
+    if (distance > reach.max_distance) break;
+    const Neighbor neighbor = {distance, layout.first_id + row};
+    if (layout.IsLive(row) && neighbor.id != reach.excluded_id && reach.after < neighbor) {
+      list.push_back(neighbor);
+    }
+  }
+  return list;
+}
+
 }  // namespace
 
 std::string Describe(const Problem& problem) {
@@ -59,18 +73,13 @@ Answer Ranking::Expect(Goal goal, std::span<const Reach> reaches, const Layout& 
   Answer answer;
   for (int64_t query = 0; query < queries(); ++query) {
     const Reach& reach = reaches[reaches.size() == 1 ? 0 : query];
-    List list;
-    int64_t total = 0;
-    for (const auto [distance, row] : Of(query)) {
-      if (distance > reach.max_distance || (goal == Goal::kList && total == reach.limit)) break;
-      const Neighbor neighbor = {distance, layout.first_id + row};
-      if (!layout.IsLive(row) || neighbor.id == reach.excluded_id) continue;
-      if (!(reach.after < neighbor)) continue;
-      if (++total <= reach.limit) list.push_back(neighbor);
-      if (goal == Goal::kMark) answer.marked_ids.push_back(neighbor.id);
+    List list = InReach(Of(query), reach, layout);
+    if (goal == Goal::kMark) {
+      std::ranges::transform(list, std::back_inserter(answer.marked_ids), &Neighbor::id);
     }
+    if (Counts(goal)) answer.totals.push_back(std::ssize(list));
+    list.resize(std::min(std::ssize(list), reach.limit));
     if (Lists(goal)) answer.lists.push_back(std::move(list));
-    if (Counts(goal)) answer.totals.push_back(total);
   }
   std::ranges::sort(answer.marked_ids);
   answer.marked_ids.erase(std::ranges::unique(answer.marked_ids).begin(), answer.marked_ids.end());

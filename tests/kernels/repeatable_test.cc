@@ -15,11 +15,11 @@ VERNIER_INSTANTIATE_BACKENDS(RepeatableTest);
 TEST_P(RepeatableTest, AQueryAloneGetsWhatItGetsInABatch) {
   for (const Metric& metric : VectorMetrics()) {
     for (const int dim : {3, 70}) {
-      const Problem problem = DrawProblem(random_, {metric}, test::Gaussian, {200, 140, dim});
+      const Problem problem = DrawProblem(random(), {metric}, test::Gaussian, {200, 140, dim});
       const Ranking ranking(engine(), problem);
       for (const Route& route : Routes()) {
         const LoadedSet set(route, {metric}, problem.points);
-        const int64_t query = random_.Below(ranking.queries());
+        const int64_t query = random().Below(ranking.queries());
         const List& all = ranking.Of(query);
         EXPECT_EQ(set.Find(problem.queries.view().Slice(query, 1), {.limit = 10}),
                   List(all.begin(), all.begin() + 10))
@@ -35,14 +35,14 @@ TEST_P(RepeatableTest, PagesJoinIntoTheWholeList) {
       test::Gaussian, test::Lattice, test::Duplicates, test::Affine(test::Gaussian, 0x1p600)};
   for (const MetricKind kind : {MetricKind::kEuclidean, MetricKind::kDot}) {
     for (const test::Distribution& draw : distributions) {
-      const Problem problem = DrawProblem(random_, {{kind}}, draw, {400, 1, 3, kFloat64});
+      const Problem problem = DrawProblem(random(), {{kind}}, draw, {400, 1, 3, kFloat64});
       const Answer whole = Ranking(engine(), problem).Expect(Goal::kList, Reach{});
       for (const Route& route : Routes()) {
         const LoadedSet set(route, problem.space, problem.points, {.cuts = {150}});
         List joined;
         Reach reach;
         while (std::ssize(joined) <= problem.points.rows()) {
-          reach.limit = random_.Pick({1, 7, 32, 100});
+          reach.limit = random().Pick({1, 7, 32, 100});
           const List page = set.Find(problem.queries.view(), reach);
           if (page.empty()) break;
           joined.insert(joined.end(), page.begin(), page.end());
@@ -82,12 +82,12 @@ TEST_P(BackendsTest, AgreeOnVectors) {
     const double ulps = metric.kind == MetricKind::kMinkowski ? kFewUlps : 0;
     for (const auto& [name, draw] : test::kDistributions) {
       SCOPED_TRACE(name);
-      const Shape shape = {200, 4, random_.Pick({2, 3, 16, 17, 33, 300}),
-                           random_.Pick({kFloat32, kFloat64})};
-      ExpectAlike(DrawProblem(random_, {metric}, draw, shape), ulps);
+      const Shape shape = {200, 4, random().Pick({2, 3, 16, 17, 33, 300}),
+                           random().Pick({kFloat32, kFloat64})};
+      ExpectAlike(DrawProblem(random(), {metric}, draw, shape), ulps);
     }
     for (const double scale : {0x1p-1060, 0x1p-600, 0x1p600}) {
-      ExpectAlike(DrawProblem(random_, {metric}, test::Affine(test::Gaussian, scale),
+      ExpectAlike(DrawProblem(random(), {metric}, test::Affine(test::Gaussian, scale),
                               {200, 4, 20, kFloat64}),
                   ulps);
     }
@@ -96,7 +96,7 @@ TEST_P(BackendsTest, AgreeOnVectors) {
 
 TEST_P(BackendsTest, AgreeInPeriodicBoxes) {
   for (const int dim : {3, 20}) {
-    ExpectAlike(DrawProblem(random_, {.box = DrawBox(random_, dim)}, test::HeavyTails,
+    ExpectAlike(DrawProblem(random(), {.box = DrawBox(random(), dim)}, test::HeavyTails,
                             {200, 4, dim, kFloat64}),
                 0);
   }
@@ -106,7 +106,7 @@ TEST_P(BackendsTest, AgreeInPeriodicBoxes) {
 TEST_P(BackendsTest, AgreeOnTheSphere) {
   for (const auto& [name, draw] : Places()) {
     SCOPED_TRACE(name);
-    ExpectAlike(DrawProblem(random_, {{MetricKind::kHaversine}}, draw, {200, 4, 2, kFloat64}),
+    ExpectAlike(DrawProblem(random(), {{MetricKind::kHaversine}}, draw, {200, 4, 2, kFloat64}),
                 kFewUlps, 1e-8);
   }
 }

@@ -69,7 +69,7 @@ class ScaleTest : public KernelTest {
 VERNIER_INSTANTIATE_BACKENDS(ScaleTest);
 
 TEST_P(ScaleTest, AMillionPoints) {
-  ExpectRoutesAgree(DrawProblem(random_, {}, test::Clustered, {1'100'000, PerBackend(8, 300), 3}));
+  ExpectRoutesAgree(DrawProblem(random(), {}, test::Clustered, {1'100'000, PerBackend(8, 300), 3}));
 }
 
 // At every scale, most of the points share one cell of the curve.
@@ -77,11 +77,11 @@ TEST_P(ScaleTest, ClustersWithinClusters) {
   const auto nested = [](Random& random, int64_t index, std::span<double> row) {
     test::Affine(test::Uniform, std::exp2(-12 * random.Below(20)))(random, index, row);
   };
-  ExpectRoutesAgree(DrawProblem(random_, {}, nested, {40'000, 40, 3, kFloat64}));
+  ExpectRoutesAgree(DrawProblem(random(), {}, nested, {40'000, 40, 3, kFloat64}));
 }
 
 TEST_P(ScaleTest, ManyQueriesInFewDimensions) {
-  ExpectRoutesAgree(DrawProblem(random_, {}, test::Uniform, {3000, PerBackend(5000, 40'000), 2}));
+  ExpectRoutesAgree(DrawProblem(random(), {}, test::Uniform, {3000, PerBackend(5000, 40'000), 2}));
 }
 
 TEST_P(ScaleTest, ManyQueriesInManyDimensions) {
@@ -90,7 +90,7 @@ TEST_P(ScaleTest, ManyQueriesInManyDimensions) {
                                   {MetricKind::kDot, 200},
                                   {MetricKind::kEuclidean, 770}}) {
     const Shape shape = {PerBackend(1500, 40'000), PerBackend(140, 700), dim};
-    ExpectRoutesAgree(DrawProblem(random_, {{kind}}, test::Gaussian, shape));
+    ExpectRoutesAgree(DrawProblem(random(), {{kind}}, test::Gaussian, shape));
   }
 }
 

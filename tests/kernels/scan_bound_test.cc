@@ -33,7 +33,7 @@ class ScanBoundTest : public KernelTest {
     for (const int dim : dims) {
       for (const int64_t half : {100, 1024}) {
         std::vector<double> tiebreak(half);
-        for (double& value : tiebreak) value = dim * 0x1p-23 * random_.Below(512);
+        for (double& value : tiebreak) value = dim * 0x1p-23 * random().Below(512);
         Problem problem = {
             .points = PointSet::Tabulate(kFloat32, 2 * half, dim,
                                          [&](int64_t row, int axis) {

@@ -117,7 +117,7 @@ TEST_P(ScoreTest, HaversineReducesLongitudesInDegrees) {
 TEST_P(ScoreTest, APointIsAtZeroFromItself) {
   for (const Metric& metric : VectorMetrics()) {
     if (metric.kind == MetricKind::kDot) continue;
-    const Problem problem = DrawProblem(random_, {metric}, test::HeavyTails, {50, 1, 7, kFloat64});
+    const Problem problem = DrawProblem(random(), {metric}, test::HeavyTails, {50, 1, 7, kFloat64});
     for (const Route& route : Routes()) {
       const LoadedSet set(route, {metric}, problem.points);
       EXPECT_THAT(set.Search(set.AllRows(), Goal::kCount, {.max_distance = 0}).totals,

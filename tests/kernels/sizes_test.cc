@@ -13,10 +13,10 @@ class SizesTest : public TrialTest {
  protected:
   // Euclidean half the time, because every route serves it.
   Problem Draw(int64_t points, int64_t queries, int dim) {
-    Metric metric = random_.OneIn(2) ? Metric{} : random_.Pick(VectorMetrics());
+    Metric metric = random().OneIn(2) ? Metric{} : random().Pick(VectorMetrics());
     if (dim == 1 && metric.kind == MetricKind::kCorrelation) metric = {};
-    return DrawProblem(random_, {metric}, test::Gaussian,
-                       {points, queries, dim, random_.Pick({kFloat32, kFloat64})});
+    return DrawProblem(random(), {metric}, test::Gaussian,
+                       {points, queries, dim, random().Pick({kFloat32, kFloat64})});
   }
 
   static std::vector<Reach> Limits(const std::vector<int64_t>& limits) {
@@ -36,21 +36,21 @@ TEST_P(SizesTest, Points) {
 
 TEST_P(SizesTest, FewDimensions) {
   for (int dim = 1; dim <= 17; ++dim) {
-    ExpectExactOnAnyRequest(DrawProblem(random_, {}, test::Gaussian, {600, 5, dim}));
+    ExpectExactOnAnyRequest(DrawProblem(random(), {}, test::Gaussian, {600, 5, dim}));
     ExpectExactOnAnyRequest(Draw(600, 5, dim));
   }
 }
 
 TEST_P(SizesTest, ManyDimensions) {
   for (const int dim : {31, 32, 33, 64, 65, 128, 129, 300, 768, 4097}) {
-    ExpectExactOnAnyRequest(DrawProblem(random_, {}, test::Gaussian, {300, 3, dim}));
+    ExpectExactOnAnyRequest(DrawProblem(random(), {}, test::Gaussian, {300, 3, dim}));
     ExpectExactOnAnyRequest(Draw(140, 3, dim));
   }
 }
 
 // Positive terms, on which sums in low precision drift furthest.
 TEST_P(SizesTest, TheMostDimensions) {
-  ExpectExact(DrawProblem(random_, {}, test::Uniform, {3, 1, kMaxDimension}), Goal::kList,
+  ExpectExact(DrawProblem(random(), {}, test::Uniform, {3, 1, kMaxDimension}), Goal::kList,
               Limits({2}));
 }
 
@@ -62,7 +62,7 @@ TEST_P(SizesTest, Queries) {
 
 TEST_P(SizesTest, ManyQueries) {
   for (const int dim : {3, 17}) {
-    ExpectExactOnAnyRequest(DrawProblem(random_, {}, test::Gaussian, {40, 20'011, dim}));
+    ExpectExactOnAnyRequest(DrawProblem(random(), {}, test::Gaussian, {40, 20'011, dim}));
   }
 }
 
@@ -72,14 +72,14 @@ TEST_P(SizesTest, SmallLimits) {
   limits.insert(limits.end(), {63, 64, 65, 100, 128, 129, 256, 257});
   for (const int dim : {3, 24}) {
     for (const auto draw : {test::Gaussian, test::Lattice}) {
-      ExpectExact(DrawProblem(random_, {}, draw, {2000, 3, dim}), Goal::kList, Limits(limits));
+      ExpectExact(DrawProblem(random(), {}, draw, {2000, 3, dim}), Goal::kList, Limits(limits));
     }
   }
 }
 
 TEST_P(SizesTest, LargeLimits) {
   for (const int dim : {3, 20}) {
-    const Problem problem = DrawProblem(random_, {}, test::Gaussian, {45'000, 2, dim});
+    const Problem problem = DrawProblem(random(), {}, test::Gaussian, {45'000, 2, dim});
     ExpectExact(problem, Goal::kList, Limits({10, 1024, 5000, 40'000, 45'001}));
     ExpectExact(problem, Goal::kListAndCount, Limits({10, 5000, kNoLimit}));
   }
@@ -89,7 +89,7 @@ TEST_P(SizesTest, LargeLimits) {
 TEST_P(SizesTest, ShortAndLongListsInOneBatch) {
   const std::vector<Reach> reaches = Limits({3, 12'000, 32, kNoLimit, 1, 600, 33, 2500});
   const Problem problem =
-      DrawProblem(random_, {}, test::Gaussian, {20'000, std::ssize(reaches), 3});
+      DrawProblem(random(), {}, test::Gaussian, {20'000, std::ssize(reaches), 3});
   const Ranking ranking(engine(), problem);
   const QueryRows queries = problem.queries.view();
   for (const Route& route : Routes()) {
@@ -105,14 +105,14 @@ TEST_P(SizesTest, ShortAndLongListsInOneBatch) {
 TEST_P(SizesTest, LargeAndNastySets) {
   for (const auto& [name, draw] : test::kDistributions) {
     SCOPED_TRACE(name);
-    ExpectExactOnAnyRequest(DrawProblem(random_, {}, draw, {40'000, 4, random_.Pick({2, 3, 8})}));
+    ExpectExactOnAnyRequest(DrawProblem(random(), {}, draw, {40'000, 4, random().Pick({2, 3, 8})}));
   }
 }
 
 // Nothing tells these apart but their ids, so every buffer of candidates overflows.
 TEST_P(SizesTest, MoreTiesThanAnyBufferHolds) {
   for (const int dim : {3, 20}) {
-    ExpectExactOnAnyRequest(DrawProblem(random_, {}, test::Duplicates, {70'000, 2, dim}));
+    ExpectExactOnAnyRequest(DrawProblem(random(), {}, test::Duplicates, {70'000, 2, dim}));
   }
 }
 

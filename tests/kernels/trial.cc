@@ -1,8 +1,8 @@
 #include "tests/kernels/trial.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -98,7 +98,7 @@ void TrialTest::ExpectExactOnAnyRequest(const Problem& problem) {
   const Ranking ranking(engine(), problem);
   const PointsView queries = problem.queries;
   // Backends differ in their number of routes, which must not change the problems that follow.
-  Random random(random_.Bits());
+  Random random(this->random().Bits());
 
   for (const Route& route : Routes()) {
     const Layout layout = DrawLayout(random, problem.points.rows());
@@ -106,7 +106,7 @@ void TrialTest::ExpectExactOnAnyRequest(const Problem& problem) {
     const LoadedSet set(route, problem.space, problem.points, layout);
 
     // The queries from `split` on are resident.
-    const int64_t split = random.Pick<int64_t>({0, queries.rows / 2, queries.rows, queries.rows});
+    const auto split = random.Pick<int64_t>({0, queries.rows / 2, queries.rows, queries.rows});
     const LoadedSet resident({"", route.engine, Path::kDirect}, problem.space, queries);
     std::vector<QueryRows> parts;
     if (split > 0) parts.emplace_back(queries.Slice(0, split));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <numbers>
 
@@ -158,7 +159,7 @@ std::vector<kernels::Neighbor> BruteForce(const Space& space, PointsView points,
     const auto distance = static_cast<double>(Distance(space, queries, query, points, row));
     if (reach.Admits({distance, row})) found.push_back({distance, row});
   }
-  std::sort(found.begin(), found.end());
+  std::ranges::sort(found, std::less());
   found.resize(std::min<int64_t>(std::ssize(found), reach.limit));
   return found;
 }

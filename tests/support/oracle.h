@@ -18,7 +18,7 @@ inline constexpr double kFloat32MatrixTolerance = 2e-6;
 
 struct Space {
   kernels::Metric metric;
-  std::vector<double> box = {};  // Empty, or a length for each axis: 0 where it does not wrap.
+  std::vector<double> box;  // Empty, or a length for each axis: 0 where it does not wrap.
 };
 
 // A true value, and how far from it the contract lets an answer be.
