@@ -48,11 +48,11 @@ VERNIER_INLINE constexpr T Clamp(T value, T low, T high) {
 }
 
 // The first index in [0, count) at which `before` is false, given that it is true on a prefix.
-template <typename Before>
-VERNIER_INLINE int64_t PartitionPoint(int64_t count, const Before& before) {
-  int64_t low = 0;
+template <typename Index, typename Before>
+VERNIER_INLINE Index PartitionPoint(Index count, const Before& before) {
+  Index low = 0;
   while (low < count) {
-    const int64_t middle = (low + count) / 2;
+    const Index middle = low + ((count - low) >> 1);
     if (before(middle)) {
       low = middle + 1;
     } else {

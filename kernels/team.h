@@ -10,6 +10,8 @@
 //
 //   Lanes<T>                  A value for each lane, indexed by the lane that is running.
 //   ForEachLane(f)            Runs f(lane) in each.
+//   Map(count, f)             The Lanes of f(lane). Those from `count` on repeat the last.
+//   From(values, lane)        One lane's value.
 //   ForEach(count, f)         Shares out f(0) ... f(count - 1); lane i % 32 takes i.
 //   Once(f)                   Runs f in one lane, and returns its result if it has one.
 //   Vote(f)                   The mask of the lanes for which f(lane) holds.
@@ -89,6 +91,18 @@ VERNIER_INLINE int CountBits(uint32_t mask) {
   return __builtin_popcount(mask);
 #endif
 }
+
+// There must be a set bit.
+VERNIER_INLINE int LeadingZeros(uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __clz(static_cast<int>(bits));
+#else
+  return __builtin_clz(bits);
+#endif
+}
+
+// The mask of the lanes below `count`, which is from 1 to kLanes.
+VERNIER_INLINE uint32_t FirstLanes(int count) { return UINT32_MAX >> (kLanes - count); }
 
 // The place of the lowest set bit. There must be one.
 VERNIER_INLINE int LowestBit(uint32_t mask) {

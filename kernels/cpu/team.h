@@ -18,6 +18,19 @@ struct LaneLoop {
     for (int lane = 0; lane < kLanes; ++lane) body(lane);
   }
 
+  template <typename Values>
+  auto Map(int count, const Values& value) const {
+    Lanes<decltype(value(0))> values;
+    for (int lane = 0; lane < count; ++lane) values[lane] = value(lane);
+    std::fill(values.begin() + count, values.end(), values[count - 1]);
+    return values;
+  }
+
+  template <typename T>
+  T From(const Lanes<T>& values, int lane) const {
+    return values[lane];
+  }
+
   template <typename Body>
   void ForEach(int64_t count, const Body& body) const {
     for (int64_t i = 0; i < count; ++i) body(i);
@@ -36,9 +49,8 @@ struct LaneLoop {
   }
 
   template <typename Values, typename Join>
-  double Reduce(const Values& value, const Join& join) const {
-    Lanes<double> sums;
-    ForEachLane([&](int lane) { sums[lane] = value(lane); });
+  auto Reduce(const Values& value, const Join& join) const {
+    auto sums = Map(kLanes, value);
     for (int apart = kLanes / 2; apart > 0; apart /= 2) {
       for (int lane = 0; lane < apart; ++lane) sums[lane] = join(sums[lane], sums[lane + apart]);
     }

@@ -15,28 +15,37 @@ class HeapList {
  public:
   HeapList(LaneLoop /*team*/, Neighbor* out, int32_t limit) : out_(out), limit_(limit) {}
 
-  bool full() const { return size_ == limit_; }
-  Found last() const { return {out_->distance, static_cast<int32_t>(out_->id)}; }
-
-  [[gnu::noinline]] void Offer(uint32_t mask, const LaneLoop::Lanes<Found>& found) {
-    for (; mask != 0; mask &= mask - 1) {
-      const Found next = found[LowestBit(mask)];
-      if (full()) {
-        if (!(next < last())) continue;
-        std::pop_heap(out_, out_ + size_--);
-      }
-      out_[size_++] = {next.distance, next.row};
-      std::push_heap(out_, out_ + size_);
+  template <typename Probe>
+  void Offer(const Probe& probe, Cutoff& cutoff, uint32_t lanes, int32_t first,
+             const LaneLoop::Lanes<double>& keys) {
+    for (; lanes != 0; lanes &= lanes - 1) {
+      const int lane = LowestBit(lanes);
+      if (UpperHalf(keys[lane]) > cutoff.farthest) continue;
+      const Found next = Examine(probe, first + lane, keys[lane]);
+      if (!(next < cutoff.last)) continue;
+      Push(next);
+      if (size_ == limit_) cutoff.EndAt(probe, {out_->distance, static_cast<int32_t>(out_->id)});
     }
   }
 
-  [[gnu::noinline]] int32_t Finish(int64_t first_id) {
+  template <typename Probe>
+  int32_t Finish(const Probe& /*probe*/, Cutoff& /*cutoff*/, int64_t first_id) {
+    return Sort(first_id);
+  }
+
+ private:
+  [[gnu::noinline]] void Push(Found next) {
+    if (size_ == limit_) std::pop_heap(out_, out_ + size_--);
+    out_[size_++] = {next.distance, next.row};
+    std::push_heap(out_, out_ + size_);
+  }
+
+  [[gnu::noinline]] int32_t Sort(int64_t first_id) {
     std::sort(out_, out_ + size_);
     for (int32_t i = 0; i < size_; ++i) out_[i].id += first_id;
     return size_;
   }
 
- private:
   Neighbor* out_;
   int32_t limit_;
   int32_t size_ = 0;

@@ -1,144 +1,169 @@
 // The Shortlists in which a warp keeps the nearest points that it has seen.
+//
+// A traversal is bound by the instructions that it issues, and finishing and ordering a distance
+// takes as many for one point as for 32. So points wait, as keys, until there is a warp's worth.
 #pragma once
 
 #include <cstdint>
 
+#include "kernels/cuda/lane_sort.cuh"
+#include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/warp.cuh"
 #include "kernels/query.h"
+#include "kernels/tree/visitors.h"
 #include "kernels/tree/walk.h"
 
 namespace vernier::kernels {
 
-// Up to 32 points in order, one in each lane.
-class SortedLanes {
+// Points in order, one in each lane, then NotFound.
+struct SortedPoints {
+  Found mine;
+  int count;
+};
+
+// The points that are waiting, in shared memory.
+class Backlog {
  public:
-  __device__ explicit SortedLanes(Warp warp) : lane_(warp.lane) {}
+  static constexpr int kRoom = 2 * kLanes;
+
+  __device__ explicit Backlog(Warp warp) : warp_(warp), entries_(Storage()) {}
 
   __device__ int size() const { return size_; }
-  __device__ Found mine() const { return mine_; }
-  __device__ Found At(int lane) const { return Shuffle(mine_, lane); }
 
-  __device__ void Clear() {
-    mine_ = Nothing();
-    size_ = 0;
+  __device__ void Append(uint32_t lanes, double key, int32_t place) {
+    const uint32_t me = 1U << warp_.lane;
+    if ((lanes & me) != 0) entries_[size_ + CountBits(lanes & (me - 1))] = {key, place};
+    size_ += CountBits(lanes);
   }
 
-  // Takes `offer` from the lanes in `mask`. Only the first `limit` points are sure to be right.
-  __device__ __forceinline__ void Add(uint32_t mask, Found offer, int limit) {
-    constexpr int kWorthSorting = 7;
-    const int count = CountBits(mask);
-    if ((mask >> lane_ & 1) == 0) offer = Nothing();
-    if (Min(count, limit) >= kWorthSorting) {
-      Merge(Sorted(offer));
-    } else if (count > limit) {
-      for (int i = 0; i < limit; ++i) {
-        const int least = LaneOfLeast(offer);
-        Insert(Shuffle(offer, least));
-        if (lane_ == least) offer = Nothing();
-      }
-    } else {
-      for (; mask != 0; mask &= mask - 1) Insert(Shuffle(offer, LowestBit(mask)));
+  __device__ void DropBeyond(const Cutoff& cutoff) {
+    const int count = size_;
+    size_ = 0;
+    for (int first = 0; first < count; first += kLanes) {
+      __syncwarp();
+      const int i = first + warp_.lane;
+      const Entry entry = entries_[Min(i, count - 1)];
+      __syncwarp();
+      Append(__ballot_sync(kAllLanes, i < count && UpperHalf(entry.key) <= cutoff.farthest),
+             entry.key, entry.place);
     }
-    size_ = Min(size_ + count, limit);
+  }
+
+  // Removes up to 32 points, of which there must be one, and returns those before the cutoff.
+  template <typename Probe>
+  __device__ __forceinline__ SortedPoints Take(const Probe& probe, const Cutoff& cutoff) {
+    const int taken = Min(size_, kLanes);
+    size_ -= taken;
+    __syncwarp();
+    const Entry entry = entries_[size_ + Min(warp_.lane, taken - 1)];
+    __syncwarp();
+    const Found found = Examine(probe, entry.place, entry.key);
+    const bool wanted = (warp_.lane < taken) & (found < cutoff.last);
+    const uint32_t lanes = __ballot_sync(kAllLanes, wanted);
+    const Found mine = wanted ? found : NotFound();
+    return {lanes <= 1 ? mine : SortFound(warp_, mine), CountBits(lanes)};
   }
 
  private:
-  __device__ static Found Nothing() { return {kInfinity, INT32_MAX}; }
+  struct alignas(16) Entry {
+    double key;
+    int32_t place;
+  };
 
-  __device__ static Found Shuffle(Found value, int lane) {
-    return {__shfl_sync(kAllLanes, value.distance, lane), __shfl_sync(kAllLanes, value.row, lane)};
+  __device__ static Entry* Storage() {
+    __shared__ Entry entries[kWalkThreads / kLanes][kRoom];
+    return entries[threadIdx.x / kLanes];
   }
 
-  __device__ int LaneOfLeast(Found value) const {
-    const Warp warp{lane_};
-    const auto narrow = [&](bool tied, uint32_t key) {
-      return warp.Least([&](int) { return tied ? key : UINT32_MAX; }) == key && tied;
-    };
-    bool least = narrow(true, __double2hiint(value.distance));
-    least = narrow(least, __double2loint(value.distance));
-    return LowestBit(__ballot_sync(kAllLanes, narrow(least, value.row)));
-  }
-
-  __device__ void Insert(Found next) {
-    const Found before = Shuffle(mine_, lane_ - 1);
-    if (next < mine_) mine_ = lane_ > 0 && next < before ? before : next;
-  }
-
-  // One step of a sorting network: of this lane and lane ^ `flip`, the lower keeps the lesser.
-  __device__ Found Exchange(Found value, int flip) const {
-    const Found other = Shuffle(value, lane_ ^ flip);
-    return (other < value) == (lane_ < (lane_ ^ flip)) ? other : value;
-  }
-
-  __device__ Found Sorted(Found value) const {
-#pragma unroll
-    for (int run = 2; run <= kLanes; run *= 2) {
-      value = Exchange(value, run - 1);
-#pragma unroll
-      for (int apart = run / 4; apart > 0; apart /= 2) value = Exchange(value, apart);
-    }
-    return value;
-  }
-
-  // Pairing one list with the other reversed leaves the lesser 32, rising and then falling.
-  __device__ void Merge(Found sorted) {
-    if (size_ == 0) {
-      mine_ = sorted;
-      return;
-    }
-    mine_ = Min(mine_, Shuffle(sorted, kLanes - 1 - lane_));
-#pragma unroll
-    for (int apart = kLanes / 2; apart > 0; apart /= 2) mine_ = Exchange(mine_, apart);
-  }
-
-  int lane_;
+  Warp warp_;
+  Entry* entries_;
   int size_ = 0;
-  Found mine_ = Nothing();
 };
 
-// For limits up to 32.
+// For limits up to 32. The least keys so far, as 32-bit integers, bound the search; most queries
+// then take one exact look, at the end, at little more than their answer.
 class RegisterList {
  public:
   __device__ RegisterList(Warp warp, Neighbor* out, int32_t limit)
-      : lane_(warp.lane), out_(out), limit_(limit), best_(warp) {}
+      : warp_(warp), out_(out), limit_(limit), backlog_(warp) {}
 
-  __device__ bool full() const { return best_.size() == limit_; }
-  __device__ Found last() const { return best_.At(limit_ - 1); }
-
-  __device__ __forceinline__ void Offer(uint32_t mask, const Warp::Lanes<Found>& found) {
-    best_.Add(mask, found.mine, limit_);
+  template <typename Probe>
+  __device__ __forceinline__ void Offer(const Probe& probe, Cutoff& cutoff, uint32_t lanes,
+                                        int32_t first, const Warp::Lanes<double>& keys) {
+    if (backlog_.size() + CountBits(lanes) > Backlog::kRoom) {
+      Settle(probe, cutoff);
+      if (best_.count == limit_) cutoff.EndAt(probe, Shuffle(best_.mine, limit_ - 1));
+    }
+    backlog_.Append(lanes, keys.mine, first + warp_.lane);
+    Rank(lanes, (lanes >> warp_.lane & 1) != 0 ? UpperHalf(keys.mine) : kNoKey);
+    cutoff.LowerTo(probe.UpperHalfPast(Shuffle(least_keys_, limit_ - 1)));
   }
 
-  __device__ int32_t Finish(int64_t first_id) {
-    if (lane_ < best_.size()) out_[lane_] = {best_.mine().distance, first_id + best_.mine().row};
-    return best_.size();
+  template <typename Probe>
+  __device__ __forceinline__ int32_t Finish(const Probe& probe, Cutoff& cutoff, int64_t first_id) {
+    Settle(probe, cutoff);
+    if (warp_.lane < best_.count)
+      out_[warp_.lane] = {best_.mine.distance, first_id + best_.mine.row};
+    return best_.count;
   }
 
  private:
-  int lane_;
+  static constexpr uint32_t kNoKey = INT32_MAX;  // Above the upper half of infinity.
+  static constexpr int kWorthSorting = 6;
+
+  __device__ __forceinline__ void Rank(uint32_t lanes, uint32_t key) {
+    if (limit_ == 1) {
+      least_keys_ = min(least_keys_, warp_.Least([&](int) { return key; }));
+    } else if (CountBits(lanes) >= kWorthSorting) {
+      least_keys_ = MergeLanes(warp_, least_keys_, SortLanes(warp_, key));
+    } else {
+      while (lanes != 0) {
+        const int source = kLanes - 1 - LeadingZeros(lanes);
+        lanes ^= 1U << source;
+        const uint32_t before = __shfl_up_sync(kAllLanes, least_keys_, 1);
+        least_keys_ = min(least_keys_, max(warp_.lane > 0 ? before : 0, Shuffle(key, source)));
+      }
+    }
+  }
+
+  template <typename Probe>
+  __device__ __forceinline__ void Settle(const Probe& probe, const Cutoff& cutoff) {
+    backlog_.DropBeyond(cutoff);
+    while (backlog_.size() > 0) {
+      const SortedPoints more = backlog_.Take(probe, cutoff);
+      if (more.count == 0) continue;
+      best_ = {best_.count == 0 ? more.mine : MergeLanes(warp_, best_.mine, more.mine),
+               Min(best_.count + more.count, limit_)};
+    }
+  }
+
+  Warp warp_;
   Neighbor* out_;
   int32_t limit_;
-  SortedLanes best_;
+  Backlog backlog_;
+  uint32_t least_keys_ = kNoKey;  // Upper halves, in order across the lanes.
+  SortedPoints best_ = {NotFound(), 0};
 };
 
-// For any limit. New points gather in registers, and are merged 32 at a time into the sorted list
-// in memory, which holds rows in place of ids until the end.
+// For any limit. Merges 32 points at a time into the sorted list in memory, which holds rows in
+// place of ids until the end.
 class SpillingList {
  public:
   __device__ SpillingList(Warp warp, Neighbor* out, int32_t limit)
-      : lane_(warp.lane), out_(out), limit_(limit), recent_(warp) {}
+      : lane_(warp.lane), out_(out), limit_(limit), backlog_(warp) {}
 
-  __device__ bool full() const { return stored_ == limit_; }
-  __device__ Found last() const { return Stored(limit_ - 1); }
-
-  __device__ __forceinline__ void Offer(uint32_t mask, const Warp::Lanes<Found>& found) {
-    if (recent_.size() + CountBits(mask) > kLanes) Spill();
-    recent_.Add(mask, found.mine, kLanes);
-    if (!full() && stored_ + recent_.size() >= limit_) Spill();  // The first bound matters most.
+  template <typename Probe>
+  __device__ __forceinline__ void Offer(const Probe& probe, Cutoff& cutoff, uint32_t lanes,
+                                        int32_t first, const Warp::Lanes<double>& keys) {
+    backlog_.Append(lanes, keys.mine, first + lane_);
+    if (backlog_.size() < kLanes) return;
+    Spill(backlog_.Take(probe, cutoff));
+    if (stored_ == limit_) cutoff.EndAt(probe, Stored(limit_ - 1));
   }
 
-  __device__ __forceinline__ int32_t Finish(int64_t first_id) {
-    if (recent_.size() > 0) Spill();
+  template <typename Probe>
+  __device__ __forceinline__ int32_t Finish(const Probe& probe, Cutoff& cutoff, int64_t first_id) {
+    if (backlog_.size() > 0) Spill(backlog_.Take(probe, cutoff));
     if (first_id != 0) {
       for (int32_t i = lane_; i < stored_; i += kLanes) out_[i].id += first_id;
     }
@@ -151,11 +176,11 @@ class SpillingList {
     return {stored.distance, static_cast<int32_t>(stored.id)};
   }
 
-  __device__ __forceinline__ void Spill() {
-    const Found mine = recent_.mine();
-    const bool real = lane_ < recent_.size();
+  __device__ __forceinline__ void Spill(SortedPoints more) {
+    const Found mine = more.mine;
+    const bool real = lane_ < more.count;
     int32_t place = INT32_MAX;  // How many stored points come before mine.
-    if (real) place = PartitionPoint(stored_, [&](int64_t i) { return Stored(i) < mine; });
+    if (real) place = PartitionPoint(stored_, [&](int32_t i) { return Stored(i) < mine; });
 
     // From the back, each stored point moves up by the number of new ones that come before it.
     const int32_t unmoved = __shfl_sync(kAllLanes, place, 0);
@@ -174,15 +199,14 @@ class SpillingList {
     __syncwarp();
     if (real && place + lane_ < limit_) out_[place + lane_] = {mine.distance, mine.row};
     __syncwarp();
-    stored_ = Min(stored_ + recent_.size(), limit_);
-    recent_.Clear();
+    stored_ = Min(stored_ + more.count, limit_);
   }
 
   int lane_;
   Neighbor* out_;
   int32_t limit_;
   int32_t stored_ = 0;
-  SortedLanes recent_;
+  Backlog backlog_;
 };
 
 }  // namespace vernier::kernels

@@ -27,6 +27,16 @@ struct Warp {
     body(lane);
   }
 
+  template <typename Values>
+  __device__ __forceinline__ auto Map(int count, const Values& value) const {
+    return Lanes<decltype(value(0))>{value(Min(lane, count - 1))};
+  }
+
+  template <typename T>
+  __device__ __forceinline__ T From(const Lanes<T>& values, int source) const {
+    return __shfl_sync(kAllLanes, values.mine, source);
+  }
+
   template <typename Body>
   __device__ __forceinline__ void ForEach(int64_t count, const Body& body) const {
     for (int64_t i = lane; i < count; i += kLanes) body(i);

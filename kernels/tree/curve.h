@@ -1,5 +1,5 @@
-// Keys along a Hilbert curve. Unlike a Morton curve it never jumps, so any run of it has a tight
-// box.
+// Keys along a Morton curve. The points whose keys share a prefix fill one cell of a grid, and the
+// cells of different prefixes do not overlap.
 #pragma once
 
 #include <cstdint>
@@ -32,39 +32,28 @@ struct GridAxis {
 };
 
 // The place on the curve of the cell at cell(0) ... cell(width - 1).
-//
-// Each level picks one of 2^width sub-cubes, which the curve visits in Gray-code order once the
-// cube is reflected by `entry` and its axes are rotated by `turn`.
 template <typename Cells>
-VERNIER_INLINE uint32_t HilbertKey(int width, const Cells& cell) {
-  const int levels = CurveLevels(width);
-  uint32_t corners = 0;  // Bit level * width + axis is that level's bit of that axis.
+VERNIER_INLINE uint32_t MortonKey(int width, const Cells& cell) {
+  uint32_t key = 0;
   for (int axis = 0; axis < width; ++axis) {
     const uint32_t along = cell(axis);
-    for (int level = 0; level < levels; ++level) {
-      corners |= (along >> level & 1U) << (level * width + axis);
+    for (int level = 0; level < CurveLevels(width); ++level) {
+      key |= (along >> level & 1U) << (level * width + axis);
     }
   }
-
-  const uint32_t all = (1U << width) - 1;
-  const auto rotate_right = [&](uint32_t bits, int by) {
-    return (bits >> by | bits << (width - by)) & all;
-  };
-  uint32_t key = 0;
-  uint32_t entry = 0;
-  int turn = 0;
-  for (int level = levels - 1; level >= 0; --level) {
-    uint32_t step = rotate_right((corners >> (level * width) & all) ^ entry, turn);
-    for (int shift = 1; shift < width; shift *= 2) step ^= step >> shift;
-    key = key << width | step;
-
-    const uint32_t before = Max(step, 1U) - 1;
-    entry ^= rotate_right((before & ~1U) ^ ((before & ~1U) >> 1), width - turn);
-    const int direction = step == 0 || step == all ? 0 : LowestBit(~(before | 1U));
-    turn += direction + 1;
-    if (turn >= width) turn -= width;
-  }
   return key;
+}
+
+// How far down the hierarchy of cells two neighbours on the curve part: at their first differing
+// bit, after the bits of all earlier rounds of sorting. Equal keys part below every round, at the
+// first differing bit of their places, which halves a run of duplicates again and again.
+using Depth = uint16_t;
+
+inline constexpr int kMaxSortRounds = 24;
+
+VERNIER_INLINE Depth DepthBetween(uint32_t before, uint32_t key, int round, int64_t place) {
+  if (before != key) return 32 * round + LeadingZeros(before ^ key);
+  return 32 * kMaxSortRounds + LeadingZeros(static_cast<uint32_t>((place - 1) ^ place));
 }
 
 }  // namespace vernier::kernels

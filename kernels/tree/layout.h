@@ -1,41 +1,49 @@
-// The tree in memory. Rows lie in curve order, kLanes to a leaf, and a node has kLanes children, so
-// a team reads a leaf or a node with one load for each axis. Node i's children are kLanes * i and
-// on.
+// The tree in memory. Points lie in curve order. A leaf is a stretch of up to kLanes of them, and a
+// node a stretch of up to kLanes boxes of the level below, so a team reads either in one step.
 #pragma once
 
 #include <cstdint>
 
 #include "kernels/metric/key.h"
 #include "kernels/portable.h"
-#include "kernels/team.h"
 
 namespace vernier::kernels {
 
 inline constexpr int kMaxTreeWidth = 16;
-inline constexpr int kMaxTreeHeight = 6;  // 32^7 rows are more than a segment holds.
 
-// Where item `item` keeps `axis`, in an array of groups of kLanes items stored axis by axis.
-VERNIER_INLINE int64_t Interleaved(int32_t group, int lane, int axis, int width) {
-  return (int64_t{group} * width + axis) * kLanes + lane;
-}
+// A level has at most a quarter of the items below it, so this is enough for any segment.
+inline constexpr int kMaxTreeHeight = 16;
 
-struct TreeLevel {
-  int32_t boxes = 0;
-  int32_t first_node = 0;  // How many nodes the levels below take up.
+struct alignas(8) Stretch {
+  int32_t first;
+  int32_t count;
 };
 
 struct TreeView {
-  int32_t size = 0;
   int width = 0;
-  int height = 0;
-  TreeLevel levels[kMaxTreeHeight];  // Level 0 has a box for each leaf; the last fits one node.
+  int height = 0;  // Levels of boxes. The lowest has a box for each leaf.
+  Stretch root = {};
 
-  void* points = nullptr;   // Interleaved by leaf. Transformed, except that none is wrapped.
-  int32_t* rows = nullptr;  // The segment's row at each place on the curve.
+  // For each place on the curve.
+  int32_t size = 0;
+  void* points = nullptr;  // Axis by axis. Transformed, except that none is wrapped.
+  int32_t* rows = nullptr;
 
-  // Interleaved by node. Boxes are float64 and exact, so a far origin or an outlier costs nothing.
-  Interval<double>* boxes = nullptr;
-  int32_t* least_rows = nullptr;  // In each box.
+  // For each box. Extents are float64 and exact, so a far origin or an outlier costs nothing.
+  int32_t boxes = 0;
+  Interval<double>* extents = nullptr;  // Axis by axis.
+  Stretch* contents = nullptr;
+  int32_t* least_rows = nullptr;
+  int32_t* populations = nullptr;
+
+  template <typename T>
+  VERNIER_INLINE T& Point(int32_t place, int axis) const {
+    return (static_cast<T*>(points) + int64_t{axis} * size)[place];
+  }
+
+  VERNIER_INLINE Interval<double>& Extent(int32_t box, int axis) const {
+    return (extents + int64_t{axis} * boxes)[box];
+  }
 };
 
 }  // namespace vernier::kernels

@@ -33,10 +33,9 @@ struct PlacedRows {
 
   VERNIER_INLINE uint32_t KeyOf(int64_t row, const GridAxis* grid) const {
     const auto key = [&](int width) {
-      return HilbertKey(width,
-                        [&](int axis) { return grid[axis].Cell((*this)(row, axis), width); });
+      return MortonKey(width, [&](int axis) { return grid[axis].Cell((*this)(row, axis), width); });
     };
-    // With a constant width the loops unroll, which takes a third of the instructions.
+    // With a constant width the loops unroll.
     return points.dim == 3 ? key(3) : points.dim == 2 ? key(2) : key(points.dim);
   }
 };
@@ -59,15 +58,14 @@ VERNIER_INLINE void FitGrid(Team team, const PlacedRows& placed, int64_t count, 
   double lows[kMaxTreeWidth];
   double half_side = 0;
   for (int axis = 0; axis < width; ++axis) {
-    typename Team::template Lanes<Interval<double>> seen;
-    team.ForEachLane([&](int lane) {
+    const auto seen = team.Map(kLanes, [&](int lane) {
       Interval<double> range{kInfinity, -kInfinity};
       for (int64_t i = 0; i < each; ++i) {
         const double value =
             placed(row((i * kLanes + lane) * (count - 1) / (each * kLanes - 1)), axis);
         range = {Min(range.low, value), Max(range.high, value)};
       }
-      seen[lane] = range;
+      return range;
     });
     lows[axis] = team.Reduce([&](int lane) { return seen[lane].low; }, Lesser{});
     const double high = team.Reduce([&](int lane) { return seen[lane].high; }, Greater{});
@@ -107,13 +105,14 @@ SortedRows SortOnGrid(Backend& device, PlacedRows placed, const GridAxis* grid, 
   return sorted;
 }
 
-// Finds the runs of equal `keys` that cover a whole leaf's worth. The keys' upper halves, if they
+// Finds the runs of equal `keys` that are well over a leaf long. The keys' upper halves, if they
 // have any, say which of `parents` they are in. A run that fills its parent cannot be parted.
 template <typename Backend, typename Key>
 Runs FindLongRuns(Backend& device, const Array<Key>& sorted, const Runs& parents) {
   const Key* keys = sorted.data();
   const int64_t size = sorted.size();
-  const int64_t probes = (size - 1) / kLanes;
+  static constexpr int64_t kApart = kLanes / 2;
+  const int64_t probes = CeilDiv(Max<int64_t>(size - kLanes, 0), kApart);
   Runs runs{.begins = {device, probes}};
   const auto lengths = Array<int64_t>::Zeros(device, probes + 1);
   const auto counter = Array<int64_t>::Zeros(device, 1);
@@ -123,9 +122,9 @@ Runs FindLongRuns(Backend& device, const Array<Key>& sorted, const Runs& parents
   const int64_t* parent_begins = parents.begins.data();
   const int64_t* parent_offsets = parents.offsets.data();
   ForEach(device, probes, [=] VERNIER_KERNEL(int64_t probe) {
-    const int64_t at = probe * kLanes;
+    const int64_t at = probe * kApart;
     const Key key = keys[at];
-    if (keys[at + kLanes] != key || (at > 0 && keys[at - kLanes] == key)) return;
+    if (keys[at + kLanes] != key || (at > 0 && keys[at - kApart] == key)) return;
     int64_t begin = PartitionPoint(at, [&](int64_t i) { return keys[i] < key; });
     const int64_t found =
         PartitionPoint(size - begin, [&](int64_t i) { return keys[begin + i] == key; });
@@ -146,10 +145,17 @@ Runs FindLongRuns(Backend& device, const Array<Key>& sorted, const Runs& parents
   return runs;
 }
 
-// Sorts each run of `order` on its own grid, and returns the keys, with the run in the upper half.
+struct CurveOrder {
+  Array<int32_t> rows;
+  Array<Depth> depths;  // Between each place and the one before it.
+};
+
+// Sorts each run on its own grid, and returns the keys, with the run in the upper half.
 template <typename Backend>
-Array<uint64_t> SortRuns(Backend& device, PlacedRows placed, const Runs& runs,
-                         int32_t* order) {  // NOLINT(readability-non-const-parameter)
+Array<uint64_t> SortRuns(Backend& device, PlacedRows placed, const Runs& runs, int round,
+                         CurveOrder& curve) {
+  int32_t* order = curve.rows.data();
+  Depth* depths = curve.depths.data();
   const int width = placed.points.dim;
   const int64_t count = runs.count;
   const int64_t* begins = runs.begins.data();
@@ -176,22 +182,32 @@ Array<uint64_t> SortRuns(Backend& device, PlacedRows placed, const Runs& runs,
   rows = sorted_rows.data();
   ForEach(device, runs.total, [=] VERNIER_KERNEL(int64_t i) {
     const uint64_t run = keys[i] >> 32;
-    order[begins[run] + i - offsets[run]] = rows[i];
+    const int64_t place = begins[run] + i - offsets[run];
+    order[place] = rows[i];
+    if (i == offsets[run]) return;
+    depths[place] = DepthBetween(static_cast<uint32_t>(keys[i - 1]), static_cast<uint32_t>(keys[i]),
+                                 round, place);
   });
   return sorted_keys;
 }
 
 // Equal rows end up side by side and in order, which is what lets a search prune them by id.
 template <typename Backend>
-Array<int32_t> CurveOrder(Backend& device, PlacedRows placed, const GridAxis* grid) {
-  // Each round resolves at least a few more bits of each axis. Any order gives the right answers.
-  constexpr int kMaxRounds = 24;
+CurveOrder SortAlongCurve(Backend& device, PlacedRows placed, const GridAxis* grid) {
   SortedRows sorted = SortOnGrid(device, placed, grid, CurveBits(placed.points.dim));
+  CurveOrder curve{std::move(sorted.rows), {device, placed.points.rows}};
+  const uint32_t* keys = sorted.keys.data();
+  Depth* depths = curve.depths.data();
+  ForEach(device, placed.points.rows, [=] VERNIER_KERNEL(int64_t place) {
+    depths[place] = place == 0 ? 0 : DepthBetween(keys[place - 1], keys[place], 0, place);
+  });
+
+  // Rows that all these rounds cannot part are only slower to search.
   Runs runs = FindLongRuns(device, sorted.keys, {});
-  for (int round = 0; round < kMaxRounds && runs.count > 0; ++round) {
-    runs = FindLongRuns(device, SortRuns(device, placed, runs, sorted.rows.data()), runs);
+  for (int round = 1; round < kMaxSortRounds && runs.count > 0; ++round) {
+    runs = FindLongRuns(device, SortRuns(device, placed, runs, round, curve), runs);
   }
-  return std::move(sorted.rows);
+  return curve;
 }
 
 }  // namespace vernier::kernels

@@ -12,6 +12,9 @@
 
 namespace vernier::kernels {
 
+// Orders values that are not negative, to 20 bits.
+VERNIER_INLINE uint32_t UpperHalf(double value) { return BitCast<uint64_t>(value) >> 32; }
+
 // kWidth is the tree's width if its formula is a plain sum of squares, which then compiles to
 // straight-line code with the query in registers. kAnySpace serves every width and formula.
 inline constexpr int kAnySpace = 0;
@@ -29,13 +32,13 @@ class Probe {
     return kernels::KeysAt(formula(), distance);
   }
 
-  VERNIER_INLINE double PointKey(int32_t leaf, int lane) const {
-    return Key(formula(), width(), [&](int axis) { return Gap(Point(leaf, lane, axis), axis); });
+  VERNIER_INLINE double PointKey(int32_t place) const {
+    return Key(formula(), width(), [&](int axis) { return Gap(Point(place, axis), axis); });
   }
 
   // Has the bits of Score, given the point's key.
-  VERNIER_INLINE double PointDistance(int32_t leaf, int lane, double key) const {
-    const auto point = [&](int axis) { return Point(leaf, lane, axis); };
+  VERNIER_INLINE double PointDistance(int32_t place, double key) const {
+    const auto point = [&](int axis) { return Point(place, axis); };
     if (formula().fold != Fold::kSquares) return key;
     if (arc()) return Arc([&](int axis) { return Query(axis); }, point);
     if (IsSafeSquare(key)) return FinishSquares(formula().finish, key);
@@ -43,38 +46,52 @@ class Probe {
                   [&](int axis) { return Gap(point(axis), axis); });
   }
 
-  VERNIER_INLINE double NearKey(int32_t node, int lane) const {
-    return Key(formula(), width(), [&](int axis) { return NearGap(Box(node, lane, axis), axis); });
-  }
-
-  // No point in the box has a greater key, but for rounding that KeysAt allows for.
-  VERNIER_INLINE double FarKey(int32_t node, int lane) const {
+  // No point in the box has a lesser key. It may be 2^-18 short of the box's own.
+  VERNIER_INLINE double NearKey(int32_t box) const {
     return Key(formula(), width(), [&](int axis) {
-      const Interval<double> box = Box(node, lane, axis);
-      return Max(Query(axis) - box.low, box.high - Query(axis));
+      const Interval<double> extent = tree_.Extent(box, axis);
+      if (periodic()) return NearGap(extent, axis);
+      // At most one gap is positive, and one integer instruction finds the upper half of it.
+      const auto below = static_cast<int32_t>(UpperHalf(extent.low - Query(axis)));
+      const auto above = static_cast<int32_t>(UpperHalf(Query(axis) - extent.high));
+      return BitCast<double>(int64_t{Max(Max(below, above), 0)} << 32);
     });
   }
 
-  VERNIER_INLINE bool IsPoint(int32_t node, int lane) const {
+  // Given the upper half of one point's key: a point or box whose own is above the result is
+  // farther.
+  VERNIER_INLINE uint32_t UpperHalfPast(uint32_t upper) const {
+    return Max(upper + 2, UpperHalf(arc() ? 0x1p-46 : 8 * kLeastSafeSquare));
+  }
+
+  // No point in the box has a greater key, but for rounding that KeysAt allows for.
+  VERNIER_INLINE double FarKey(int32_t box) const {
+    return Key(formula(), width(), [&](int axis) {
+      const Interval<double> extent = tree_.Extent(box, axis);
+      return Max(Query(axis) - extent.low, extent.high - Query(axis));
+    });
+  }
+
+  VERNIER_INLINE bool IsPoint(int32_t box) const {
     bool point = true;
     for (int axis = 0; axis < width(); ++axis) {
-      const Interval<double> box = Box(node, lane, axis);
-      point = point && box.low == box.high;
+      const Interval<double> extent = tree_.Extent(box, axis);
+      point = point && extent.low == extent.high;
     }
     return point;
   }
 
   // No point in the box scores less, to the last bit. For a box that is a point, its score.
-  VERNIER_INLINE double Floor(int32_t node, int lane) const {
+  VERNIER_INLINE double Floor(int32_t box) const {
     // Powers and arcs are not monotone to the last bit.
     const bool monotone = formula().fold != Fold::kPowers && !arc();
-    if (!monotone && !IsPoint(node, lane)) return 0;
+    if (!monotone && !IsPoint(box)) return 0;
     if (arc()) {
       return Arc([&](int axis) { return Query(axis); },
-                 [&](int axis) { return Box(node, lane, axis).low; });
+                 [&](int axis) { return tree_.Extent(box, axis).low; });
     }
     return Norm(Solo{}, formula(), width(),
-                [&](int axis) { return NearGap(Box(node, lane, axis), axis); });
+                [&](int axis) { return NearGap(tree_.Extent(box, axis), axis); });
   }
 
  private:
@@ -89,14 +106,9 @@ class Probe {
     return kWidth == kAnySpace ? query_[axis] : held_[axis];
   }
 
-  VERNIER_INLINE double Point(int32_t leaf, int lane, int axis) const {
-    const double value =
-        static_cast<const T*>(tree_.points)[Interleaved(leaf, lane, axis, width())];
+  VERNIER_INLINE double Point(int32_t place, int axis) const {
+    const double value = tree_.Point<T>(place, axis);
     return periodic() ? Wrap(value, formula().half_box[axis]) : value;
-  }
-
-  VERNIER_INLINE Interval<double> Box(int32_t node, int lane, int axis) const {
-    return tree_.boxes[Interleaved(node, lane, axis, width())];
   }
 
   VERNIER_INLINE double Gap(double value, int axis) const {
@@ -104,13 +116,10 @@ class Probe {
                       : Query(axis) - value;
   }
 
-  VERNIER_INLINE double NearGap(Interval<double> box, int axis) const {
-    const double below = box.low - Query(axis);
-    const double above = Query(axis) - box.high;
-    // At most one is positive. Testing their signs as integers spares the float64 units.
-    const double gap = BitCast<int64_t>(below) >= 0 ? below : above;
-    if (BitCast<int64_t>(gap) < 0) return 0;
-    return periodic() ? Min(Gap(box.low, axis), Gap(box.high, axis)) : gap;
+  VERNIER_INLINE double NearGap(Interval<double> extent, int axis) const {
+    const double gap = Max(extent.low - Query(axis), Query(axis) - extent.high);
+    if (gap <= 0) return 0;
+    return periodic() ? Min(Gap(extent.low, axis), Gap(extent.high, axis)) : gap;
   }
 
   const TreeView& tree_;

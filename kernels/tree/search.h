@@ -68,10 +68,10 @@ struct NearestKernel {
     const int64_t start = common ? int64_t{query} * room : slots.starts[query];
 
     const Probe<T, kWidth> probe(job.tree, job.batch.formula, job.batch.Query(query));
-    Shortlist list(team, slots.neighbors + start, room);
-    NearestVisitor visitor(team, probe, job.target, job.batch.reaches[query], list);
+    NearestVisitor<Team, Probe<T, kWidth>, Shortlist> visitor(
+        team, probe, job.target, job.batch.reaches[query], slots.neighbors + start, room);
     Walk(team, probe, visitor);
-    const int32_t count = list.Finish(job.target.first_id);
+    const int32_t count = visitor.Finish();
     team.Once([&] {
       slots.starts[query] = start;
       slots.counts[query] = count;

@@ -5,10 +5,14 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
 
 #include "kernels/batch.h"
 #include "kernels/device.h"
 #include "kernels/memory.h"
+#include "kernels/tree/assign.h"
 #include "kernels/tree/build.h"
 #include "kernels/tree/layout.h"
 #include "kernels/tree/order.h"
@@ -23,7 +27,8 @@ class TreeIndex final : public Index {
       : transform_(formula.transform) {
     PlacedRows placed{points, formula.half_box};
     Array<double> transformed;
-    if (transform_ != Transform::kNone && transform_ != Transform::kWrap) {
+    const bool as_given = transform_ == Transform::kNone || transform_ == Transform::kWrap;
+    if (!as_given || points.rows <= kFewPoints) {
       const int width = formula.Width(points.dim);
       transformed = {device, points.rows * width};
       device.Prepare(points, formula, transformed.data());
@@ -31,13 +36,20 @@ class TreeIndex final : public Index {
     }
     type_ = placed.points.type;
     grid_ = FitGridToAll(device, placed);
-    rows_ = CurveOrder(device, placed, grid_.data());
+    CurveOrder curve = SortAlongCurve(device, placed, grid_.data());
+    rows_ = std::move(curve.rows);
+    const std::vector<Array<int32_t>> levels = GroupLevels(device, std::move(curve.depths));
 
-    Allocate(device, placed.points);
-    WithType(type_, [&]<typename T>(T) { FillLeaves<T>(device, tree_, placed); });
-    for (int level = 1; level < tree_.height; ++level) {
-      FillLevel(device, tree_, tree_.levels[level - 1], tree_.levels[level]);
+    Allocate(device, placed.points, levels);
+    LevelPlan level{{0, static_cast<int32_t>(levels[0].size())}, {0, tree_.size}, levels[0].data()};
+    WithType(type_, [&]<typename T>(T) { FillLeaves<T>(device, tree_, level, placed); });
+    for (const Array<int32_t>& firsts : std::span(levels).subspan(1)) {
+      const Stretch below = level.boxes;
+      level = {
+          {below.first + below.count, static_cast<int32_t>(firsts.size())}, below, firsts.data()};
+      FillNodes(device, tree_, level);
     }
+    tree_.root = level.boxes;
   }
 
   bool Serves(const Formula& formula) const override {
@@ -45,40 +57,46 @@ class TreeIndex final : public Index {
   }
 
   int64_t bytes() const override {
-    return grid_.bytes() + rows_.bytes() + points_.bytes() + boxes_.bytes() + least_rows_.bytes();
+    return grid_.bytes() + rows_.bytes() + points_.bytes() + extents_.bytes() + contents_.bytes() +
+           least_rows_.bytes() + populations_.bytes();
   }
 
   Answers Search(Device& any_device, const Target& target, const Batch& batch) const override {
     auto& device = static_cast<Backend&>(any_device);
-    const Array<int32_t> order = OrderQueries(device, batch);
-    const TreeJob job{tree_, target, batch, order.data()};
     const bool plain = transform_ == Transform::kNone && batch.formula.fold == Fold::kSquares;
-    return WithType(type_, [&]<typename T>(T) {
-      if (plain && tree_.width == 3) return TreeSearch<Backend, T, 3>(device, job).Run();
-      if (plain && tree_.width == 2) return TreeSearch<Backend, T, 2>(device, job).Run();
-      return TreeSearch<Backend, T, kAnySpace>(device, job).Run();
-    });
+    if (plain && tree_.width == 3) return SearchIn<3>(device, target, batch);
+    if (plain && tree_.width == 2) return SearchIn<2>(device, target, batch);
+    return SearchIn<kAnySpace>(device, target, batch);
   }
 
  private:
-  void Allocate(Backend& device, PointsView points) {
-    tree_.size = static_cast<int32_t>(points.rows);
-    tree_.width = points.dim;
-    int32_t nodes = 0;
-    int64_t items = points.rows;
-    do {
-      items = CeilDiv(items, kLanes);
-      tree_.levels[tree_.height++] = {static_cast<int32_t>(items), nodes};
-      nodes += static_cast<int32_t>(CeilDiv(items, kLanes));
-    } while (items > kLanes);
+  void Allocate(Backend& device, PointsView points, const std::vector<Array<int32_t>>& levels) {
+    int64_t boxes = 0;
+    for (const Array<int32_t>& level : levels) boxes += level.size();
+    points_ = {device, points.bytes()};
+    extents_ = {device, boxes * points.dim};
+    contents_ = {device, boxes};
+    least_rows_ = {device, boxes};
+    populations_ = {device, boxes};
+    tree_ = {.width = points.dim,
+             .height = static_cast<int>(levels.size()),
+             .size = static_cast<int32_t>(points.rows),
+             .points = points_.data(),
+             .rows = rows_.data(),
+             .boxes = static_cast<int32_t>(boxes),
+             .extents = extents_.data(),
+             .contents = contents_.data(),
+             .least_rows = least_rows_.data(),
+             .populations = populations_.data()};
+  }
 
-    points_ = {device, RoundUp(points.rows, kLanes) * points.dim * SizeOf(type_)};
-    boxes_ = {device, int64_t{nodes} * kLanes * points.dim};
-    least_rows_ = {device, int64_t{nodes} * kLanes};
-    tree_.points = points_.data();
-    tree_.rows = rows_.data();
-    tree_.boxes = boxes_.data();
-    tree_.least_rows = least_rows_.data();
+  template <int kWidth>
+  Answers SearchIn(Backend& device, const Target& target, const Batch& batch) const {
+    if (IsAssignment(tree_, target, batch)) return Assign<kWidth>(device, tree_, target, batch);
+    const Array<int32_t> order = OrderQueries(device, batch);
+    const TreeJob job{tree_, target, batch, order.data()};
+    return WithType(
+        type_, [&]<typename T>(T) { return TreeSearch<Backend, T, kWidth>(device, job).Run(); });
   }
 
   // Queries that run side by side then read the same nodes. A few queries do not repay the sort.
@@ -96,8 +114,10 @@ class TreeIndex final : public Index {
   Array<GridAxis> grid_;
   Array<int32_t> rows_;
   Array<std::byte> points_;
-  Array<Interval<double>> boxes_;
+  Array<Interval<double>> extents_;
+  Array<Stretch> contents_;
   Array<int32_t> least_rows_;
+  Array<int32_t> populations_;
 };
 
 }  // namespace vernier::kernels

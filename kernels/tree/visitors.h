@@ -17,7 +17,8 @@ VERNIER_INLINE int32_t RowOf(const Target& target, int64_t id) {
   return held ? static_cast<int32_t>(id - target.first_id) : -1;
 }
 
-// Counts the live points within a radius, the excluded one too, or else marks them, but for it.
+// Counts the live points within a radius, the excluded one too, and marks all but that one if
+// asked.
 template <typename Team, typename Probe>
 class RadiusVisitor {
  public:
@@ -33,46 +34,52 @@ class RadiusVisitor {
   VERNIER_INLINE const Cutoff& cutoff() const { return cutoff_; }
   VERNIER_INLINE int32_t count() const { return count_; }
 
-  // Counts the boxes that lie wholly inside without opening them. Only a radius that reaches most
+  // Counts the boxes that lie wholly inside without opening them. Only a radius that reaches much
   // of a node is likely to hold one, so a small radius does not pay for the test.
-  template <typename Tickets>
-  VERNIER_INLINE void Enter(int level, int32_t node, Tickets& tickets) {
-    const Ticket farthest = TicketOf(cutoff_.keys.high, kLaneBits);
-    const uint32_t reached = team_.Vote([&](int lane) { return tickets[lane] <= farthest; });
-    if (CountBits(reached) < kLanes / 2 || marks_ != nullptr || target_.live != nullptr) return;
-
-    const TreeLevel boxes = probe_.tree().levels[level];
-    const int32_t last = boxes.boxes - 1 - (node - boxes.first_node) * kLanes;  // May not be full.
-    const uint32_t inside = team_.Vote([&](int lane) {
-      const bool whole =
-          lane < last &&
-          (probe_.FarKey(node, lane) < cutoff_.keys.low ||
-           (probe_.IsPoint(node, lane) && probe_.Floor(node, lane) <= cutoff_.last.distance));
-      if (whole) tickets[lane] = kNoTicket;
-      return whole;
-    });
-    count_ += static_cast<int32_t>(int64_t{CountBits(inside)} << (5 * (level + 1)));
+  VERNIER_INLINE void Enter(OpenNode<Team>& node) {
+    const auto reached = [&](int lane) { return node.tickets[lane] <= cutoff_.farthest; };
+    if (CountBits(team_.Vote(reached)) < kLanes / 3 || NeedsRows()) return;
+    const auto take_if_inside = [&](int lane) {
+      const int32_t box = node.first_box + lane;
+      if (!reached(lane) || !IsInside(box)) return 0;
+      node.tickets[lane] = kNoTicket;
+      return probe_.tree().populations[box];
+    };
+    count_ += team_.Reduce(take_if_inside, Add{});
   }
 
-  VERNIER_INLINE void Visit(int32_t leaf) {
-    const TreeView& tree = probe_.tree();
-    count_ += CountBits(team_.Vote([&](int lane) {
-      if (leaf * kLanes + lane >= tree.size) return false;
-      const double key = probe_.PointKey(leaf, lane);
-      if (key > cutoff_.keys.high) return false;
-      if (key >= cutoff_.keys.low &&
-          probe_.PointDistance(leaf, lane, key) > cutoff_.last.distance) {
-        return false;
-      }
-      if (target_.live == nullptr && marks_ == nullptr) return true;
-      const int32_t row = tree.rows[leaf * kLanes + lane];
-      if (!target_.IsLive(row)) return false;
-      if (marks_ != nullptr && row != excluded_) AtomicSetBit(marks_, row);
-      return true;
-    }));
+  VERNIER_INLINE void Visit(Stretch leaf) {
+    const auto keys =
+        team_.Map(leaf.count, [&](int lane) { return probe_.PointKey(leaf.first + lane); });
+    uint32_t inside = FirstLanes(leaf.count) & team_.Vote([&](int lane) {
+      return UpperHalf(keys[lane]) <= cutoff_.farthest;
+    });
+    const uint32_t near_edge =
+        team_.Vote([&](int lane) { return UpperHalf(keys[lane]) >= cutoff_.tied; });
+    if ((inside & near_edge) != 0 || NeedsRows()) {
+      inside = team_.Vote([&](int lane) {
+        return (inside >> lane & 1) != 0 && Accept(leaf.first + lane, keys[lane]);
+      });
+    }
+    count_ += CountBits(inside);
   }
 
  private:
+  VERNIER_INLINE bool NeedsRows() const { return marks_ != nullptr || target_.live != nullptr; }
+
+  VERNIER_INLINE bool IsInside(int32_t box) const {
+    return UpperHalf(probe_.FarKey(box)) < cutoff_.tied ||
+           (probe_.IsPoint(box) && probe_.Floor(box) <= cutoff_.last.distance);
+  }
+
+  VERNIER_INLINE bool Accept(int32_t place, double key) const {
+    const int32_t row = probe_.tree().rows[place];
+    if (probe_.PointDistance(place, key) > cutoff_.last.distance || !target_.IsLive(row))
+      return false;
+    if (marks_ != nullptr && row != excluded_) AtomicSetBit(marks_, row);
+    return true;
+  }
+
   Team team_;
   const Probe& probe_;
   const Target& target_;
@@ -85,41 +92,43 @@ class RadiusVisitor {
 // Keeps the first `limit` points in reach, in a backend's Shortlist:
 //
 //   Shortlist(team, out, limit)
-//   Offer(mask, found)     Takes found[lane] for the lanes in `mask`; each comes before last().
-//   full(), last()         Whether it has `limit` points for certain, and the last of those.
-//   Finish(first_id)       Leaves them in order in `out`, and returns how many there are.
+//   Offer(probe, cutoff, lanes, first, keys)   Takes the point at place first + lane for each of
+//                                              `lanes`, and lowers `cutoff` as it can.
+//   Finish(probe, cutoff, first_id)            Leaves in `out`, in order, the first `limit` that
+//   are
+//                                              before the cutoff, and returns how many there are.
 template <typename Team, typename Probe, typename Shortlist>
 class NearestVisitor {
  public:
   VERNIER_INLINE NearestVisitor(Team team, const Probe& probe, const Target& target,
-                                const Reach& reach, Shortlist& list)
+                                const Reach& reach, Neighbor* out, int32_t limit)
       : team_(team),
         probe_(probe),
         target_(target),
         cutoff_(Cutoff::Within(probe, reach.max_distance)),
         excluded_(RowOf(target, reach.excluded_id)),
-        list_(list) {}
+        list_(team, out, limit) {}
 
   VERNIER_INLINE const Cutoff& cutoff() const { return cutoff_; }
+  VERNIER_INLINE void Enter(OpenNode<Team>& /*node*/) {}
 
-  template <typename Tickets>
-  VERNIER_INLINE void Enter(int /*level*/, int32_t /*node*/, Tickets& /*tickets*/) {}
-
-  VERNIER_INLINE void Visit(int32_t leaf) {
-    const TreeView& tree = probe_.tree();
-    typename Team::template Lanes<Found> found;
-    const uint32_t wanted = team_.Vote([&](int lane) {
-      if (leaf * kLanes + lane >= tree.size) return false;
-      const int32_t row = tree.rows[leaf * kLanes + lane];
-      const double key = probe_.PointKey(leaf, lane);
-      if (key > cutoff_.keys.high) return false;
-      found[lane] = {probe_.PointDistance(leaf, lane, key), row};
-      return found[lane] < cutoff_.last && row != excluded_ && target_.IsLive(row);
+  VERNIER_INLINE void Visit(Stretch leaf) {
+    const auto keys =
+        team_.Map(leaf.count, [&](int lane) { return probe_.PointKey(leaf.first + lane); });
+    uint32_t wanted = FirstLanes(leaf.count) & team_.Vote([&](int lane) {
+      return UpperHalf(keys[lane]) <= cutoff_.farthest;
     });
     if (wanted == 0) return;
-    list_.Offer(wanted, found);
-    if (list_.full()) cutoff_ = Cutoff::Before(probe_, list_.last());
+    if (excluded_ >= 0 || target_.live != nullptr) {
+      const auto rows =
+          team_.Map(leaf.count, [&](int lane) { return probe_.tree().rows[leaf.first + lane]; });
+      wanted &= team_.Vote(
+          [&](int lane) { return rows[lane] != excluded_ && target_.IsLive(rows[lane]); });
+    }
+    list_.Offer(probe_, cutoff_, wanted, leaf.first, keys);
   }
+
+  VERNIER_INLINE int32_t Finish() { return list_.Finish(probe_, cutoff_, target_.first_id); }
 
  private:
   Team team_;
@@ -127,7 +136,14 @@ class NearestVisitor {
   const Target& target_;
   Cutoff cutoff_;
   int32_t excluded_;
-  Shortlist& list_;
+  Shortlist list_;
 };
+
+// The exact reading of the point at `place`, given its key.
+template <typename Probe>
+VERNIER_INLINE Found Examine(const Probe& probe, int32_t place, double key) {
+  const int32_t row = probe.tree().rows[place];
+  return {probe.PointDistance(place, key), row};
+}
 
 }  // namespace vernier::kernels
