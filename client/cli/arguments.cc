@@ -1,10 +1,9 @@
 #include "client/cli/arguments.h"
 
+#include <iostream>
 #include <map>
 
-#include "CLI/App.hpp"
-#include "CLI/Config.hpp"
-#include "CLI/Formatter.hpp"
+#include "CLI/CLI.hpp"
 #include "client/client.h"
 
 namespace vernier::cli {

@@ -74,7 +74,7 @@ TEST_P(SetCommandTest, PassesOnTheReadingFlags) {
 TEST_P(SetCommandTest, SaysWhatIsWrongWithACommandLine) {
   EXPECT_THAT(Out("vernier --help"), HasSubstr("radius"));
   EXPECT_THAT(Out("vernier knn --help"), HasSubstr("Examples"));
-  EXPECT_THAT(Err("vernier", 2), HasSubstr("Usage"));
+  EXPECT_THAT(Err("vernier", 2), HasSubstr("[SUBCOMMAND]"));
   EXPECT_THAT(Err("vernier nearest", 2), HasSubstr("nearest"));
   EXPECT_THAT(Err("vernier knn s", 2), HasSubstr("-k is required"));
   EXPECT_THAT(Err("vernier knn s '' -k 1", 2), HasSubstr("is empty"));
