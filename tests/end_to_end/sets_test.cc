@@ -58,7 +58,7 @@ TEST_P(SetsTest, CreatesDescribesListsAndDeletes) {
 
 TEST_P(SetsTest, ALongListSpansMessages) {
   auto request = Parse<v1::CreateSetRequest>("schema { dimension: 4096 }");
-  request.mutable_schema()->mutable_box()->Resize(4096, 1);
+  for (int axis = 0; axis < 4096; ++axis) request.mutable_schema()->add_box(1);
   std::vector<std::string> names;
   for (int i = 100; i < 170; ++i) {
     request.set_name(names.emplace_back(absl::StrCat(i)));
@@ -133,9 +133,9 @@ TEST_P(SetsTest, AWriteThatIsNotWholeChangesNothing) {
 TEST_P(SetsTest, AWriteThatTheTransportCutsChangesNothing) {
   call().Load("line", Line(2));
   v1::WritePointsRequest unparseable;
-  *v1::WritePointsRequest::GetReflection()
-       ->MutableUnknownFields(&unparseable)
-       ->AddLengthDelimited(2) = "\xff";
+  v1::WritePointsRequest::GetReflection()
+      ->MutableUnknownFields(&unparseable)
+      ->AddLengthDelimited(2, "\xff");
   v1::WritePointsRequest oversize;
   oversize.mutable_points()->mutable_raw()->resize(65 << 20);
 
