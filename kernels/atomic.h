@@ -27,8 +27,12 @@ VERNIER_INLINE T AtomicAdd(T& total, T amount) {
   return AtomicRef<T>(total).fetch_add(amount, kRelaxed);
 }
 
+VERNIER_INLINE void AtomicOr(uint32_t& word, uint32_t bits) {
+  AtomicRef<uint32_t>(word).fetch_or(bits, kRelaxed);
+}
+
 VERNIER_INLINE void AtomicSetBit(uint32_t* words, int32_t bit) {
-  AtomicRef<uint32_t>(words[bit / 32]).fetch_or(1U << (bit % 32), kRelaxed);
+  AtomicOr(words[bit / 32], 1U << (bit % 32));
 }
 
 // These two read first, since most offers lose and a read does not contend.

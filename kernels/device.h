@@ -33,7 +33,8 @@ class Index {
 // still be running when a call returns. The algorithms behind these calls are written once, as
 // templates over the backend, in scan/, tree/, tile/ and refine/. Of a backend they need:
 //
-//   ForEach, ForEachTeam      See team.h. ForEachWalk is ForEachTeam for tree traversals.
+//   ForEach, ForEachTeam      See team.h.
+//   ForEachWalk               Has a team Run each task that one thread has Planned: tree/search.h.
 //   ForEachPair               See tile/pairs.h.
 //   Scan, ScanLayout          See scan/job.h. The layout pads rows to a multiple of its kChunk.
 //   Tighten                   See refine/candidates.h.

@@ -47,7 +47,7 @@ void Sift(const ScanJob& job, int32_t member, int32_t step, const float* product
 void CpuDevice::Scan(const ScanJob& job) {
   constexpr int kMinStepsPerTask = 8;
   const auto blocks = static_cast<int32_t>(CeilDiv(job.members, kTileRows));
-  const tbb::blocked_range2d<int32_t> all(0, blocks, 1, 0, job.steps(), kMinStepsPerTask);
+  const tbb::blocked_range2d<int32_t> all(0, blocks, 1, 0, job.steps, kMinStepsPerTask);
   tbb::parallel_for(all, [&](const tbb::blocked_range2d<int32_t>& range) {
     std::vector<float> queries(job.TileOffset(1));
     std::vector<float> products(kTileRows * kTileRows);

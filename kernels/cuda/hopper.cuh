@@ -45,6 +45,17 @@ __device__ __forceinline__ void WaitForAll(Products& p) {
 #undef VERNIER_PRODUCTS
 #undef VERNIER_RUN
 
+// Waits for the end of the barrier's phase of parity `lap`. A loop in C++ would look divergent, and
+// push the caller's addresses out of the uniform registers that wgmma takes them from.
+__device__ inline void WaitFor(uint64_t& barrier, uint32_t lap) {
+  asm volatile(
+      "{ .reg .pred done; again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1; "
+      "@!done bra.uni again; }"
+      :
+      : "r"(static_cast<uint32_t>(__cvta_generic_to_shared(&barrier))), "r"(lap)
+      : "memory");
+}
+
 __device__ inline void BeginGroup() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
 __device__ inline void EndGroup() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
 

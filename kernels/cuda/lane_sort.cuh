@@ -8,12 +8,9 @@
 
 namespace vernier::kernels {
 
-__device__ inline uint32_t Shuffle(uint32_t value, int lane) {
-  return __shfl_sync(kAllLanes, value, lane);
-}
-
+// Leaves out the padding.
 __device__ inline Found Shuffle(Found value, int lane) {
-  return {__shfl_sync(kAllLanes, value.distance, lane), __shfl_sync(kAllLanes, value.row, lane)};
+  return {Shuffle(value.distance, lane), Shuffle(value.row, lane)};
 }
 
 // Lanes l and l ^ flip compare values. The one without bit `upper`, the top of `flip`, keeps the

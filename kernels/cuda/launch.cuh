@@ -10,19 +10,11 @@ namespace vernier::kernels {
 
 inline constexpr int kBlockThreads = 256;
 
-// Traversals end at different times, and a block's room is free only when its last warp is done. So
-// their blocks are small, and their registers are held to what keeps 40 warps on a multiprocessor.
-inline constexpr int kWalkThreads = 128;
-inline constexpr int kWalkBlocks = 10;
-
 __device__ inline int64_t ThreadInGrid() { return int64_t{blockIdx.x} * blockDim.x + threadIdx.x; }
 
 // The shuffle tells the compiler that the whole warp has one value, so that branches on it need no
 // code to gather the warp again.
-__device__ inline int64_t WarpInGrid() {
-  return int64_t{blockIdx.x} * (blockDim.x / kLanes) +
-         __shfl_sync(kAllLanes, threadIdx.x / kLanes, 0);
-}
+__device__ inline uint32_t WarpInBlock() { return Shuffle(threadIdx.x / kLanes, 0); }
 
 template <typename Body>
 __global__ void EachThread(int64_t count, const __grid_constant__ Body body) {
@@ -32,17 +24,7 @@ __global__ void EachThread(int64_t count, const __grid_constant__ Body body) {
 
 template <typename Body>
 __global__ void EachWarp(int64_t count, const __grid_constant__ Body body) {
-  const int64_t i = WarpInGrid();
-  if (i < count) body(Warp::Current(), i);
-}
-
-template <typename Body>
-__global__ void
-#if __CUDA_ARCH__ >= 800
-__launch_bounds__(kWalkThreads, kWalkBlocks)
-#endif
-    EachWalk(int64_t count, const __grid_constant__ Body body) {
-  const int64_t i = WarpInGrid();
+  const int64_t i = int64_t{blockIdx.x} * (kBlockThreads / kLanes) + WarpInBlock();
   if (i < count) body(Warp::Current(), i);
 }
 
@@ -63,11 +45,6 @@ template <typename Body>
 void ForEachTeam(CudaDevice& device, int64_t count, const Body& body) {
   Launch(device, EachWarp<Body>, CeilDiv(count * kLanes, kBlockThreads), kBlockThreads, count,
          body);
-}
-
-template <typename Body>
-void ForEachWalk(CudaDevice& device, int64_t count, const Body& body) {
-  Launch(device, EachWalk<Body>, CeilDiv(count * kLanes, kWalkThreads), kWalkThreads, count, body);
 }
 
 }  // namespace vernier::kernels

@@ -73,16 +73,11 @@ class Ring {
   uint32_t lap_ = 0;
 };
 
-__device__ void WaitFor(uint64_t& barrier, uint32_t lap) {
-  while (!ptx::mbarrier_try_wait_parity(&barrier, lap)) {
-  }
-}
-
 __device__ void Produce(const ScanJob& job, int groups, Shared& shared) {
   constexpr int kChunkHalves = kTileRows * kChunk;
   Ring ring(job);
   int visit = 0;
-  for (int32_t step = blockIdx.y; step < job.steps(); step += gridDim.y, ++visit) {
+  for (int32_t step = blockIdx.y; step < job.steps; step += gridDim.y, ++visit) {
     const int32_t tile = step * job.sample.stride;
     for (int chunk = 0; chunk < ring.chunks(); ++chunk, ring.Advance()) {
       uint64_t* filled = &shared.filled[ring.stage()];
@@ -91,7 +86,7 @@ __device__ void Produce(const ScanJob& job, int groups, Shared& shared) {
         ptx::cp_async_bulk(ptx::space_cluster, ptx::space_global, to, from, bytes, filled);
         expected += bytes;
       };
-      WaitFor(shared.emptied[ring.stage()], ring.lap() ^ 1);
+      hopper::WaitFor(shared.emptied[ring.stage()], ring.lap() ^ 1);
       copy(shared.slots[ring.RowSlot()], job.points + job.TileOffset(tile) + chunk * kChunkHalves,
            kChunkHalves * sizeof(Half));
       if (chunk == 0) {
@@ -119,13 +114,13 @@ __device__ __forceinline__ void Consume(const ScanJob& job, int warp, Shared& sh
   Ring ring(job);
   Products products;
   int visit = 0;
-  for (int32_t step = blockIdx.y; step < job.steps(); step += gridDim.y, ++visit) {
+  for (int32_t step = blockIdx.y; step < job.steps; step += gridDim.y, ++visit) {
     int previous = 0;
     for (int chunk = 0; chunk < ring.chunks(); ++chunk, ring.Advance()) {
       const uint64_t rows = hopper::Describe(shared.slots[ring.RowSlot()]);
       const uint64_t queries =
           hopper::Describe(shared.slots[ring.QuerySlot(chunk)] + warp / 4 * kGroupQueries * kChunk);
-      WaitFor(shared.filled[ring.stage()], ring.lap());
+      hopper::WaitFor(shared.filled[ring.stage()], ring.lap());
       hopper::BeginGroup();
 #pragma unroll
       for (int i = 0; i < kChunk / 16; ++i) {

@@ -24,8 +24,8 @@ inline dim3 ScanGrid(const ScanJob& job, int queries_per_block, int blocks_at_on
   constexpr int kMinSteps = 8;
   const auto across = static_cast<int>(CeilDiv(job.members, queries_per_block));
   const int whole_waves = blocks_at_once / std::gcd(blocks_at_once, across);
-  const int one_wave = std::clamp(blocks_at_once / across, 1, job.steps());
-  return dim3(across, whole_waves * kMinSteps <= job.steps() ? whole_waves : one_wave);
+  const int one_wave = std::clamp(blocks_at_once / across, 1, job.steps);
+  return dim3(across, whole_waves * kMinSteps <= job.steps ? whole_waves : one_wave);
 }
 
 }  // namespace vernier::kernels

@@ -73,7 +73,7 @@ __global__ void __launch_bounds__(kThreads, kBlocksPerMultiprocessor)
   const int32_t first_member = blockIdx.x * kTileRows + warp * kWarpQueries;
   const bool working = first_member < job.members;
   Sieve<kBounds> sieve(job, first_member, queues[warp]);
-  for (int32_t step = blockIdx.y; step < job.steps(); step += gridDim.y) {
+  for (int32_t step = blockIdx.y; step < job.steps; step += gridDim.y) {
     const int32_t tile = step * job.sample.stride;
     Products products{};
     for (int chunk = 0; chunk < job.width / Layout::kChunk; ++chunk) {

@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "kernels/cuda/lane_sort.cuh"
-#include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/walk.cuh"
 #include "kernels/cuda/warp.cuh"
 #include "kernels/query.h"
 #include "kernels/tree/visitors.h"
@@ -58,10 +58,13 @@ class Backlog {
     const Entry entry = entries_[size_ + Min(warp_.lane, taken - 1)];
     __syncwarp();
     const Found found = Examine(probe, entry.place, entry.key);
-    const bool wanted = (warp_.lane < taken) & (found < cutoff.last);
+    const bool wanted =
+        (warp_.lane < taken) & (UpperHalf(entry.key) <= cutoff.farthest) & (found < cutoff.last);
     const uint32_t lanes = __ballot_sync(kAllLanes, wanted);
     const Found mine = wanted ? found : NotFound();
-    return {lanes <= 1 ? mine : SortFound(warp_, mine), CountBits(lanes)};
+    const int count = CountBits(lanes);
+    if (count > 1) return {SortFound(warp_, mine), count};
+    return {Shuffle(mine, warp_.lane ^ LowestBit(lanes | 1U << (kLanes - 1))), count};
   }
 
  private:
@@ -71,8 +74,8 @@ class Backlog {
   };
 
   __device__ static Entry* Storage() {
-    __shared__ Entry entries[kWalkThreads / kLanes][kRoom];
-    return entries[threadIdx.x / kLanes];
+    __shared__ Entry entries[kWalkWarps][kRoom];
+    return entries[WarpInBlock()];
   }
 
   Warp warp_;
@@ -94,9 +97,10 @@ class RegisterList {
       Settle(probe, cutoff);
       if (best_.count == limit_) cutoff.EndAt(probe, Shuffle(best_.mine, limit_ - 1));
     }
-    backlog_.Append(lanes, keys.mine, first + warp_.lane);
-    Rank(lanes, (lanes >> warp_.lane & 1) != 0 ? UpperHalf(keys.mine) : kNoKey);
-    cutoff.LowerTo(probe.UpperHalfPast(Shuffle(least_keys_, limit_ - 1)));
+    const uint32_t key = (lanes >> warp_.lane & 1) != 0 ? UpperHalf(keys.mine) : kNoKey;
+    cutoff.LowerTo(probe.UpperHalfPast(Rank(lanes, key)));
+    backlog_.Append(lanes & __ballot_sync(kAllLanes, key <= cutoff.farthest), keys.mine,
+                    first + warp_.lane);
   }
 
   template <typename Probe>
@@ -111,11 +115,13 @@ class RegisterList {
   static constexpr uint32_t kNoKey = INT32_MAX;  // Above the upper half of infinity.
   static constexpr int kWorthSorting = 6;
 
-  __device__ __forceinline__ void Rank(uint32_t lanes, uint32_t key) {
-    if (limit_ == 1) {
-      least_keys_ = min(least_keys_, warp_.Least([&](int) { return key; }));
-    } else if (CountBits(lanes) >= kWorthSorting) {
-      least_keys_ = MergeLanes(warp_, least_keys_, SortLanes(warp_, key));
+  // Adds `key` from each of `lanes`, and returns the last of the first `limit_` so far.
+  __device__ __forceinline__ uint32_t Rank(uint32_t lanes, uint32_t key) {
+    if (limit_ == 1) return warp_.Least([&](int) { return key; });  // The cutoff keeps the earlier.
+    if (CountBits(lanes) >= kWorthSorting) {
+      const uint32_t sorted = SortLanes(warp_, key);
+      least_keys_ =
+          backlog_.size() + best_.count == 0 ? sorted : MergeLanes(warp_, least_keys_, sorted);
     } else {
       while (lanes != 0) {
         const int source = kLanes - 1 - LeadingZeros(lanes);
@@ -124,11 +130,12 @@ class RegisterList {
         least_keys_ = min(least_keys_, max(warp_.lane > 0 ? before : 0, Shuffle(key, source)));
       }
     }
+    return Shuffle(least_keys_, limit_ - 1);
   }
 
   template <typename Probe>
   __device__ __forceinline__ void Settle(const Probe& probe, const Cutoff& cutoff) {
-    backlog_.DropBeyond(cutoff);
+    if (backlog_.size() > kLanes) backlog_.DropBeyond(cutoff);
     while (backlog_.size() > 0) {
       const SortedPoints more = backlog_.Take(probe, cutoff);
       if (more.count == 0) continue;

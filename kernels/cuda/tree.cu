@@ -1,15 +1,22 @@
 // The tree on the GPU.
+#include <algorithm>
+#include <cmath>
 #include <memory>
 
 #include "kernels/cuda/device.h"
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/shortlist.cuh"
+#include "kernels/cuda/walk.cuh"
 #include "kernels/tree/tree.h"
 
 namespace vernier::kernels {
 
-int CudaDevice::TreeCrossover(int64_t /*rows*/, const Formula& formula) const {
-  return formula.IsProduct() ? 6 : 12;
+// Measured on Gaussian data, the tree's worst case, with `vernier-benchmarks crossover`: a batch is
+// faster on the tree up to 6 dimensions at 10,000 rows, and up to 8 at a million, or one more where
+// the rival is direct tiles. Each axis costs the tree what ten times the rows cost the others.
+int CudaDevice::TreeCrossover(int64_t rows, const Formula& formula) const {
+  const int digits = static_cast<int>(std::log10(static_cast<double>(rows)));
+  return std::max(digits + 2, 4) + (formula.IsProduct() ? 0 : 1);
 }
 
 std::unique_ptr<Index> CudaDevice::BuildTree(PointsView points, const Formula& formula) {

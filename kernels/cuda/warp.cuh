@@ -10,6 +10,17 @@ namespace vernier::kernels {
 
 inline constexpr uint32_t kAllLanes = 0xFFFFFFFF;
 
+// The value that lane `source` % 32 has.
+template <typename T>
+__device__ __forceinline__ T Shuffle(const T& value, int source) {
+  struct Words {
+    uint32_t at[sizeof(T) / 4];
+  };
+  auto words = BitCast<Words>(value);
+  for (uint32_t& word : words.at) word = __shfl_sync(kAllLanes, word, source);
+  return BitCast<T>(words);
+}
+
 struct Warp {
   template <typename T>
   struct Lanes {
@@ -34,7 +45,7 @@ struct Warp {
 
   template <typename T>
   __device__ __forceinline__ T From(const Lanes<T>& values, int source) const {
-    return __shfl_sync(kAllLanes, values.mine, source);
+    return Shuffle(values.mine, source);
   }
 
   template <typename Body>

@@ -28,12 +28,11 @@ struct ScanJob {
   const QueryTerms* terms = nullptr;
   int32_t members = 0;
 
+  int32_t steps = 0;     // The pass visits tile step * sample.stride for each step below this.
   Sample sample;         // The pass bounds if this has levels to fill in,
   CandidateLists lists;  // and else collects.
 
   VERNIER_INLINE bool bounds() const { return sample.best != nullptr; }
-  // The pass visits tile step * sample.stride for each step below this.
-  VERNIER_INLINE int32_t steps() const { return (tiles + sample.stride - 1) / sample.stride; }
   VERNIER_INLINE int64_t TileOffset(int64_t tile) const { return tile * kTileRows * width; }
 
   VERNIER_INLINE float& Best(int64_t member, int32_t step, int group) const {

@@ -30,12 +30,14 @@ struct ScanPass {
   void Bound(const Sample& sample) const {
     ScanJob bounding = job;
     bounding.sample = sample;
+    bounding.steps = sample.groups / kGroupsPerTile;
     device.Scan(bounding);
   }
 
   void Collect(const CandidateLists& lists) const {
     ScanJob collecting = job;
     collecting.lists = lists;
+    collecting.steps = job.tiles;
     device.Scan(collecting);
   }
 };

@@ -23,6 +23,9 @@ VERNIER_INLINE Found NearestOfFew(const Probe& probe) {
   const int32_t size = probe.tree().size;
   uint32_t least = INT32_MAX;  // The top of a key, over its place.
   uint32_t second = INT32_MAX;
+#ifdef __CUDA_ARCH__
+#pragma unroll 8
+#endif
   for (int32_t place = 0; place < size; ++place) {
     const uint32_t next = (UpperHalf(probe.PointKey(place)) & ~kPlaceBits) | place;
     second = Min(second, Max(least, next));

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "kernels/atomic.h"
 #include "kernels/memory.h"
 #include "kernels/team.h"
 #include "kernels/tree/curve.h"
@@ -17,13 +18,24 @@
 
 namespace vernier::kernels {
 
-// Whether the cell that parts between item i - 1 and item i holds more than kLanes items.
-VERNIER_INLINE bool StartsGroup(const Depth* depths, int64_t items, int64_t i) {
-  int64_t first = i - 1;
-  int64_t end = i + 1;
-  while (first > 0 && end - first <= kLanes && depths[first] >= depths[i]) --first;
-  while (end < items && end - first <= kLanes && depths[end] >= depths[i]) ++end;
-  return end - first > kLanes;
+// A cell of more than kLanes items must be cut where it parts, which is the shallowest of any
+// kLanes boundaries in a row that lie inside it. This finds the cuts of the kLanes such windows
+// that start at `base` and on, as bits from `base`. A window is the end of one word and the start
+// of the next.
+VERNIER_INLINE uint64_t CutsFrom(const Depth* depths, int64_t items, int64_t base) {
+  const auto boundary = [&](int offset) {
+    return uint32_t{depths[Min(base + offset, items - 1)]} << 6 | offset;
+  };
+  uint32_t tails[kLanes + 1];
+  tails[kLanes] = UINT32_MAX;
+  for (int i = kLanes - 1; i >= 0; --i) tails[i] = Min(tails[i + 1], boundary(i));
+  uint64_t cuts = 0;
+  uint32_t head = UINT32_MAX;
+  for (int i = 0; i < kLanes; ++i) {
+    if (base + i + kLanes <= items) cuts |= uint64_t{1} << (Min(tails[i], head) & 63);
+    head = Min(head, boundary(kLanes + i));
+  }
+  return cuts;
 }
 
 struct Groups {
@@ -37,20 +49,17 @@ Groups GroupItems(Backend& device, const Array<Depth>& between, bool by_cell) {
   const Depth* depths = between.data();
   const int64_t items = between.size();
   const int64_t words = CeilDiv(items, kLanes);
-  const Array<uint32_t> start_bits(device, words);
+  const auto start_bits = Array<uint32_t>::Zeros(device, words + 1);
   const Array<int64_t> start_counts(device, words + 1);
   uint32_t* bits = start_bits.data();
   int64_t* counts = start_counts.data();
-  ForEachTeam(device, words + 1, [=] VERNIER_KERNEL(auto team, int64_t word) {
-    const uint32_t starts = team.Vote([&](int lane) {
-      const int64_t i = word * kLanes + lane;
-      return i < items && (by_cell && i > 0 ? StartsGroup(depths, items, i) : lane == 0);
-    });
-    team.Once([&] {
-      if (word < words) bits[word] = starts;
-      counts[word] = CountBits(starts);
-    });
+  ForEach(device, words, [=] VERNIER_KERNEL(int64_t word) {
+    const uint64_t cuts = by_cell ? CutsFrom(depths, items, word * kLanes) : 1;
+    AtomicOr(bits[word], static_cast<uint32_t>(cuts) | (word == 0 ? 1 : 0));
+    AtomicOr(bits[word + 1], static_cast<uint32_t>(cuts >> kLanes));
   });
+  ForEach(device, words + 1,
+          [=] VERNIER_KERNEL(int64_t word) { counts[word] = CountBits(bits[word]); });
 
   const Array<int64_t> groups_before = device.ExclusiveSum(start_counts);
   const int64_t count = groups_before.Read(words);
@@ -119,16 +128,12 @@ VERNIER_INLINE void Enclose(Team team, const TreeView& tree, const LevelPlan& le
 
 template <typename T, typename Backend>
 void FillLeaves(Backend& device, TreeView tree, LevelPlan level, PlacedRows placed) {
-  ForEach(device, tree.size, [=] VERNIER_KERNEL(int64_t place) {
-    const T* row = placed.points.Row<T>(tree.rows[place]);
-    for (int axis = 0; axis < tree.width; ++axis) {
-      tree.Point<T>(static_cast<int32_t>(place), axis) = row[axis];
-    }
-  });
   ForEachTeam(device, level.boxes.count, [=] VERNIER_KERNEL(auto team, int64_t i) {
+    // The arithmetic of one leaf hides the wait for the next one's scattered rows.
     const auto extent = [&](int32_t place, int axis) {
-      const double value = placed.Place(tree.Point<T>(place, axis), axis);
-      return Interval<double>{value, value};
+      const T value = placed.points.Row<T>(tree.rows[place])[axis];
+      tree.Point<T>(place, axis) = value;
+      return Interval<double>{placed.Place(value, axis), placed.Place(value, axis)};
     };
     Enclose(team, tree, level, i, extent, tree.rows, level.ContentsOf(i).count);
   });

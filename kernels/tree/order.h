@@ -85,24 +85,33 @@ Array<GridAxis> FitGridToAll(Backend& device, PlacedRows placed) {
   return fitted;
 }
 
-struct SortedRows {
-  Array<uint32_t> keys;
-  Array<int32_t> rows;
+struct alignas(8) Seat {
+  uint32_t bin;
+  int32_t rank;
 };
 
-// Sorts by the first `bits` of each key. Rows that tie stay in order.
+// Groups the rows by the first `bits` of their keys, in curve order. Within a group they are in no
+// order, which lets one count do the work of a sort's several passes.
 template <typename Backend>
-SortedRows SortOnGrid(Backend& device, PlacedRows placed, const GridAxis* grid, int bits) {
-  SortedRows sorted{{device, placed.points.rows}, {device, placed.points.rows}};
-  uint32_t* keys = sorted.keys.data();
-  int32_t* rows = sorted.rows.data();
+Array<int32_t> BinAlongCurve(Backend& device, PlacedRows placed, const GridAxis* grid, int bits) {
+  const auto counts = Array<int64_t>::Zeros(device, int64_t{1} << bits);
+  const Array<Seat> taken(device, placed.points.rows);
+  int64_t* count = counts.data();
+  Seat* seats = taken.data();
   const int dropped = CurveBits(placed.points.dim) - bits;
-  ForEach(device, placed.points.rows, [=] VERNIER_KERNEL(int64_t row) {
-    keys[row] = placed.KeyOf(row, grid) >> dropped;
-    rows[row] = static_cast<int32_t>(row);
+  ForEach(device, taken.size(), [=] VERNIER_KERNEL(int64_t row) {
+    const uint32_t bin = placed.KeyOf(row, grid) >> dropped;
+    seats[row] = {bin, static_cast<int32_t>(AtomicAdd(count[bin], int64_t{1}))};
   });
-  device.Sort(sorted.keys, sorted.rows, bits);
-  return sorted;
+
+  const Array<int64_t> bin_starts = device.ExclusiveSum(counts);
+  Array<int32_t> order(device, taken.size());
+  const int64_t* starts = bin_starts.data();
+  int32_t* rows = order.data();
+  ForEach(device, taken.size(), [=] VERNIER_KERNEL(int64_t row) {
+    rows[starts[seats[row].bin] + seats[row].rank] = static_cast<int32_t>(row);
+  });
+  return order;
 }
 
 // Finds the runs of equal `keys` that are well over a leaf long. The keys' upper halves, if they
@@ -194,16 +203,24 @@ Array<uint64_t> SortRuns(Backend& device, PlacedRows placed, const Runs& runs, i
 // Equal rows end up side by side and in order, which is what lets a search prune them by id.
 template <typename Backend>
 CurveOrder SortAlongCurve(Backend& device, PlacedRows placed, const GridAxis* grid) {
-  SortedRows sorted = SortOnGrid(device, placed, grid, CurveBits(placed.points.dim));
-  CurveOrder curve{std::move(sorted.rows), {device, placed.points.rows}};
-  const uint32_t* keys = sorted.keys.data();
+  CurveOrder curve{{device, placed.points.rows}, {device, placed.points.rows}};
+  Array<uint32_t> sorted_keys(device, placed.points.rows);
+  uint32_t* keys = sorted_keys.data();
+  int32_t* rows = curve.rows.data();
+  ForEach(device, placed.points.rows, [=] VERNIER_KERNEL(int64_t row) {
+    keys[row] = placed.KeyOf(row, grid);
+    rows[row] = static_cast<int32_t>(row);
+  });
+  device.Sort(sorted_keys, curve.rows, CurveBits(placed.points.dim));
+
+  keys = sorted_keys.data();
   Depth* depths = curve.depths.data();
   ForEach(device, placed.points.rows, [=] VERNIER_KERNEL(int64_t place) {
     depths[place] = place == 0 ? 0 : DepthBetween(keys[place - 1], keys[place], 0, place);
   });
 
   // Rows that all these rounds cannot part are only slower to search.
-  Runs runs = FindLongRuns(device, sorted.keys, {});
+  Runs runs = FindLongRuns(device, sorted_keys, {});
   for (int round = 1; round < kMaxSortRounds && runs.count > 0; ++round) {
     runs = FindLongRuns(device, SortRuns(device, placed, runs, round, curve), runs);
   }

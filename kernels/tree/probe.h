@@ -22,11 +22,24 @@ inline constexpr int kAnySpace = 0;
 template <typename T, int kWidth>
 class Probe {
  public:
-  VERNIER_INLINE Probe(const TreeView& tree, const Formula& formula, const double* query)
-      : tree_(tree), formula_(formula), query_(query) {
-    for (int axis = 0; axis < kWidth; ++axis) held_[axis] = query[axis];
-  }
+  // The query itself if it is short, and else where it is.
+  struct Origin {
+    VERNIER_INLINE static Origin At(const double* query) {
+      Origin origin{query};
+      for (int axis = 0; axis < kWidth; ++axis) origin.held[axis] = query[axis];
+      return origin;
+    }
 
+    const double* stored;
+    double held[kWidth == kAnySpace ? 1 : kWidth];
+  };
+
+  VERNIER_INLINE Probe(const TreeView& tree, const Formula& formula, const Origin& origin)
+      : tree_(tree), formula_(formula), origin_(origin) {}
+  VERNIER_INLINE Probe(const TreeView& tree, const Formula& formula, const double* query)
+      : Probe(tree, formula, Origin::At(query)) {}
+
+  VERNIER_INLINE const Origin& origin() const { return origin_; }
   VERNIER_INLINE const TreeView& tree() const { return tree_; }
   VERNIER_INLINE Interval<double> KeysAt(double distance) const {
     return kernels::KeysAt(formula(), distance);
@@ -42,8 +55,9 @@ class Probe {
     if (formula().fold != Fold::kSquares) return key;
     if (arc()) return Arc([&](int axis) { return Query(axis); }, point);
     if (IsSafeSquare(key)) return FinishSquares(formula().finish, key);
-    return Length(Solo{}, formula().finish, width(),
-                  [&](int axis) { return Gap(point(axis), axis); });
+    const auto gap = [&](int axis) { return Gap(point(axis), axis); };
+    if (MaxMagnitude(Solo{}, width(), gap) == 0) return 0;  // Every query of a self-join has one.
+    return Length(Solo{}, formula().finish, width(), gap);
   }
 
   // No point in the box has a lesser key. It may be 2^-18 short of the box's own.
@@ -103,7 +117,7 @@ class Probe {
   VERNIER_INLINE bool arc() const { return kWidth == kAnySpace && formula_.finish == Finish::kArc; }
   VERNIER_INLINE bool periodic() const { return formula().transform == Transform::kWrap; }
   VERNIER_INLINE double Query(int axis) const {
-    return kWidth == kAnySpace ? query_[axis] : held_[axis];
+    return kWidth == kAnySpace ? origin_.stored[axis] : origin_.held[axis];
   }
 
   VERNIER_INLINE double Point(int32_t place, int axis) const {
@@ -124,8 +138,7 @@ class Probe {
 
   const TreeView& tree_;
   const Formula& formula_;
-  const double* query_;
-  double held_[kWidth == kAnySpace ? 1 : kWidth] = {};
+  Origin origin_;
 };
 
 }  // namespace vernier::kernels

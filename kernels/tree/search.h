@@ -23,9 +23,24 @@ struct TreeJob {
   Target target;
   Batch batch;
   const int32_t* order = nullptr;  // The queries along the curve. Null for the order given.
+};
 
-  VERNIER_INLINE int32_t QueryAt(int64_t i) const {
-    return order != nullptr ? order[i] : static_cast<int32_t>(i);
+// All that a team needs to start on a query. One thread prepares it: whatever a team does that its
+// lanes cannot share out costs 32 times as much.
+template <typename Probe>
+struct alignas(16) Task {
+  typename Probe::Origin origin;
+  Quest quest;
+  Neighbor* out;  // For a list,
+  int32_t room;   // and how long it may be.
+
+  VERNIER_INLINE static Task Of(const TreeJob& job, int64_t i) {
+    const int32_t query = job.order != nullptr ? job.order[i] : static_cast<int32_t>(i);
+    const Probe probe(job.tree, job.batch.formula, job.batch.Query(query));
+    const Reach reach = job.batch.reaches[query];
+    return {
+        probe.origin(),
+        {Cutoff::Within(probe, reach.max_distance), RowOf(job.target, reach.excluded_id), query}};
   }
 };
 
@@ -38,44 +53,47 @@ struct ListSlots {
   int32_t common_room = 0;
 };
 
-template <typename T, int kWidth>
+template <typename Probe>
 struct RadiusKernel {
   TreeJob job;
   int64_t* totals;
   uint32_t* marks;
 
+  VERNIER_INLINE Task<Probe> Plan(int64_t i) const { return Task<Probe>::Of(job, i); }
+
   template <typename Team>
-  VERNIER_INLINE void operator()(Team team, int64_t i) const {
-    const int32_t query = job.QueryAt(i);
-    const Probe<T, kWidth> probe(job.tree, job.batch.formula, job.batch.Query(query));
-    RadiusVisitor visitor(team, probe, job.target, job.batch.reaches[query], marks);
+  VERNIER_INLINE void Run(Team team, const Task<Probe>& task) const {
+    const Probe probe(job.tree, job.batch.formula, task.origin);
+    RadiusVisitor visitor(team, probe, job.target, task.quest, marks);
     Walk(team, probe, visitor);
-    if (totals != nullptr) team.Once([&] { totals[query] = visitor.count(); });
+    if (totals != nullptr) team.Once([&] { totals[task.quest.query] = visitor.count(); });
   }
 };
 
-template <typename T, int kWidth, typename Shortlist>
+template <typename Probe, typename Shortlist>
 struct NearestKernel {
   TreeJob job;
   ListSlots slots;
 
-  template <typename Team>
-  VERNIER_INLINE void operator()(Team team, int64_t i) const {
-    const int32_t query = job.QueryAt(i);
+  VERNIER_INLINE Task<Probe> Plan(int64_t i) const {
+    Task<Probe> task = Task<Probe>::Of(job, i);
+    const int64_t query = task.quest.query;
     const bool common = slots.common_room != 0;
-    const int32_t room = common ? slots.common_room : static_cast<int32_t>(slots.counts[query]);
-    if (room == 0) return;
-    const int64_t start = common ? int64_t{query} * room : slots.starts[query];
+    if (common) slots.starts[query] = query * slots.common_room;
+    task.out = slots.neighbors + slots.starts[query];
+    task.room = common ? slots.common_room : static_cast<int32_t>(slots.counts[query]);
+    return task;
+  }
 
-    const Probe<T, kWidth> probe(job.tree, job.batch.formula, job.batch.Query(query));
-    NearestVisitor<Team, Probe<T, kWidth>, Shortlist> visitor(
-        team, probe, job.target, job.batch.reaches[query], slots.neighbors + start, room);
+  template <typename Team>
+  VERNIER_INLINE void Run(Team team, const Task<Probe>& task) const {
+    if (task.room == 0) return;
+    const Probe probe(job.tree, job.batch.formula, task.origin);
+    NearestVisitor<Team, Probe, Shortlist> visitor(team, probe, job.target, task.quest, task.out,
+                                                   task.room);
     Walk(team, probe, visitor);
     const int32_t count = visitor.Finish();
-    team.Once([&] {
-      slots.starts[query] = start;
-      slots.counts[query] = count;
-    });
+    team.Once([&] { slots.counts[task.quest.query] = count; });
   }
 };
 
@@ -125,7 +143,7 @@ std::vector<int32_t> ReserveLists(Backend& device, Batch batch, int64_t rows, An
   return queries;
 }
 
-template <typename Backend, typename T, int kWidth>
+template <typename Backend, typename Probe>
 class TreeSearch {
  public:
   TreeSearch(Backend& device, const TreeJob& job) : device_(device), job_(job) {}
@@ -134,8 +152,7 @@ class TreeSearch {
     const Batch& batch = job_.batch;
     if (batch.goal == Goal::kMark) {
       answers_ = EmptyAnswers(device_, job_.target, batch);
-      ForEachWalk(device_, batch.size,
-                  RadiusKernel<T, kWidth>{job_, nullptr, answers_.marks.data()});
+      ForEachWalk(device_, batch.size, RadiusKernel<Probe>{job_, nullptr, answers_.marks.data()});
     }
     // A large limit is often only a cap on a small radius, which a count reveals.
     const bool long_lists = Lists(batch.goal) && batch.reaches.max_limit > Backend::kMaxTreeList;
@@ -149,10 +166,10 @@ class TreeSearch {
   void Count() {
     answers_.totals = {device_, job_.batch.size};
     int64_t* totals = answers_.totals.data();
-    ForEachWalk(device_, job_.batch.size, RadiusKernel<T, kWidth>{job_, totals, nullptr});
+    ForEachWalk(device_, job_.batch.size, RadiusKernel<Probe>{job_, totals, nullptr});
     if (!job_.batch.reaches.any_excludes) return;
     WithType(job_.target.points.type,
-             [&]<typename U>(U) { UncountExcluded<U>(device_, job_.target, job_.batch, totals); });
+             [&]<typename T>(T) { UncountExcluded<T>(device_, job_.target, job_.batch, totals); });
   }
 
   void List() {
@@ -173,10 +190,10 @@ class TreeSearch {
                           common ? static_cast<int32_t>(longest) : 0};
     if (longest <= kLanes) {
       ForEachWalk(device_, batch.size,
-                  NearestKernel<T, kWidth, typename Backend::ShortList>{job_, slots});
+                  NearestKernel<Probe, typename Backend::ShortList>{job_, slots});
     } else {
       ForEachWalk(device_, batch.size,
-                  NearestKernel<T, kWidth, typename Backend::LongList>{job_, slots});
+                  NearestKernel<Probe, typename Backend::LongList>{job_, slots});
     }
     if (!declined.empty()) ListDirectly(declined);
   }

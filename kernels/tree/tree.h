@@ -95,17 +95,18 @@ class TreeIndex final : public Index {
     if (IsAssignment(tree_, target, batch)) return Assign<kWidth>(device, tree_, target, batch);
     const Array<int32_t> order = OrderQueries(device, batch);
     const TreeJob job{tree_, target, batch, order.data()};
-    return WithType(
-        type_, [&]<typename T>(T) { return TreeSearch<Backend, T, kWidth>(device, job).Run(); });
+    return WithType(type_, [&]<typename T>(T) {
+      return TreeSearch<Backend, Probe<T, kWidth>>(device, job).Run();
+    });
   }
 
   // Queries that run side by side then read the same nodes. A few queries do not repay the sort.
   Array<int32_t> OrderQueries(Backend& device, const Batch& batch) const {
     if (batch.size < Backend::kMinSortedQueries) return {};
     const PlacedRows queries{{batch.queries, DataType::kFloat64, batch.size, batch.width}};
-    // About a cell for each query, in whole passes of a radix sort.
-    const auto bits = static_cast<int>(RoundUp(std::bit_width(batch.size / 8U), 8));
-    return SortOnGrid(device, queries, grid_.data(), std::min(bits, CurveBits(batch.width))).rows;
+    // A few queries to a bin.
+    const auto bits = static_cast<int>(std::bit_width(batch.size / 4U));
+    return BinAlongCurve(device, queries, grid_.data(), std::min(bits, CurveBits(batch.width)));
   }
 
   Transform transform_;

@@ -17,18 +17,25 @@ VERNIER_INLINE int32_t RowOf(const Target& target, int64_t id) {
   return held ? static_cast<int32_t>(id - target.first_id) : -1;
 }
 
+// A query's reach, in the terms of one tree.
+struct Quest {
+  Cutoff cutoff;
+  int32_t excluded;  // A row, or -1.
+  int32_t query;
+};
+
 // Counts the live points within a radius, the excluded one too, and marks all but that one if
 // asked.
 template <typename Team, typename Probe>
 class RadiusVisitor {
  public:
   VERNIER_INLINE RadiusVisitor(Team team, const Probe& probe, const Target& target,
-                               const Reach& reach, uint32_t* marks)
+                               const Quest& quest, uint32_t* marks)
       : team_(team),
         probe_(probe),
         target_(target),
-        cutoff_(Cutoff::Within(probe, reach.max_distance)),
-        excluded_(RowOf(target, reach.excluded_id)),
+        cutoff_(quest.cutoff),
+        excluded_(quest.excluded),
         marks_(marks) {}
 
   VERNIER_INLINE const Cutoff& cutoff() const { return cutoff_; }
@@ -40,7 +47,7 @@ class RadiusVisitor {
     const auto reached = [&](int lane) { return node.tickets[lane] <= cutoff_.farthest; };
     if (CountBits(team_.Vote(reached)) < kLanes / 3 || NeedsRows()) return;
     const auto take_if_inside = [&](int lane) {
-      const int32_t box = node.first_box + lane;
+      const int32_t box = node.boxes.first + lane;
       if (!reached(lane) || !IsInside(box)) return 0;
       node.tickets[lane] = kNoTicket;
       return probe_.tree().populations[box];
@@ -101,12 +108,12 @@ template <typename Team, typename Probe, typename Shortlist>
 class NearestVisitor {
  public:
   VERNIER_INLINE NearestVisitor(Team team, const Probe& probe, const Target& target,
-                                const Reach& reach, Neighbor* out, int32_t limit)
+                                const Quest& quest, Neighbor* out, int32_t limit)
       : team_(team),
         probe_(probe),
         target_(target),
-        cutoff_(Cutoff::Within(probe, reach.max_distance)),
-        excluded_(RowOf(target, reach.excluded_id)),
+        cutoff_(quest.cutoff),
+        excluded_(quest.excluded),
         list_(team, out, limit) {}
 
   VERNIER_INLINE const Cutoff& cutoff() const { return cutoff_; }

@@ -60,29 +60,85 @@ struct Cutoff {
   }
 };
 
-// A node on the way down. Each lane has a child, with a ticket until it is visited or ruled out.
+// The node that a walk is in. Each lane has a child, with a ticket until it is visited or ruled
+// out.
 template <typename Team>
-struct alignas(16) OpenNode {
-  typename Team::template Lanes<Ticket> tickets;
-  typename Team::template Lanes<int32_t> firsts;  // Of each child's contents.
-  typename Team::template Lanes<int32_t> counts;
-  int32_t first_box;
+struct OpenNode {
+  template <typename T>
+  using Lanes = typename Team::template Lanes<T>;
+
+  Stretch boxes;
+  Lanes<Ticket> tickets;
+  Lanes<Stretch> contents;
 
   template <typename Probe>
   VERNIER_INLINE static OpenNode Of(Team team, const Probe& probe, Stretch boxes) {
     const auto keys =
         team.Map(boxes.count, [&](int lane) { return probe.NearKey(boxes.first + lane); });
-    const auto contents =
-        team.Map(boxes.count, [&](int lane) { return probe.tree().contents[boxes.first + lane]; });
-    OpenNode node;
-    node.first_box = boxes.first;
-    team.ForEachLane([&](int lane) {
-      node.tickets[lane] = lane < boxes.count ? TicketOf(keys[lane], lane) : kNoTicket;
-      node.firsts[lane] = contents[lane].first;
-      node.counts[lane] = contents[lane].count;
-    });
-    return node;
+    const auto ticket = [&](int lane) {
+      return lane < boxes.count ? TicketOf(keys[lane], lane) : kNoTicket;
+    };
+    return With(team, probe.tree(), boxes, team.Map(kLanes, ticket));
   }
+
+  VERNIER_INLINE static OpenNode With(Team team, const TreeView& tree, Stretch boxes,
+                                      const Lanes<Ticket>& tickets) {
+    return {boxes, tickets,
+            team.Map(boxes.count, [&](int lane) { return tree.contents[boxes.first + lane]; })};
+  }
+
+  VERNIER_INLINE Ticket Nearest(Team team) const {
+    return team.Least([&](int lane) { return tickets[lane]; });
+  }
+
+  // Cancels a ticket, and returns what its child holds.
+  VERNIER_INLINE Stretch Take(Team team, Ticket ticket) {
+    const auto child = static_cast<int>(ticket & kLaneBits);
+    team.ForEachLane([&](int lane) {
+      if (lane == child) tickets[lane] = kNoTicket;
+    });
+    return team.From(contents, child);
+  }
+};
+
+// The nodes above the open one. Lane d knows the one at depth d and its nearest ticket, so a walk
+// climbs in one step past all that have nothing left to offer, which is most of them.
+template <typename Team>
+class Trail {
+ public:
+  using Tickets = typename Team::template Lanes<Ticket>;
+
+  // The room for the tickets is a separate object, or the GPU would keep the rest in memory too.
+  VERNIER_INLINE Trail(Team team, Tickets* room) : team_(team), tickets_(room) {}
+
+  VERNIER_INLINE int depth() const { return depth_; }
+
+  VERNIER_INLINE void Descend(const OpenNode<Team>& node) {
+    const Ticket nearest = node.Nearest(team_);
+    team_.ForEachLane([&](int lane) {
+      if (lane != depth_) return;
+      boxes_[lane] = node.boxes;
+      nearest_[lane] = nearest;
+    });
+    tickets_[depth_++] = node.tickets;
+  }
+
+  // Reopens the deepest node that has a ticket up to `farthest`, if one has.
+  VERNIER_INLINE bool Climb(const TreeView& tree, Ticket farthest, OpenNode<Team>& node) {
+    const uint32_t open =
+        team_.Vote([&](int lane) { return nearest_[lane] <= farthest; }) & ((1U << depth_) - 1);
+    if (open == 0) return false;
+    depth_ = kLanes - 1 - LeadingZeros(open);
+    node = OpenNode<Team>::With(team_, tree, team_.From(boxes_, depth_), tickets_[depth_]);
+    return true;
+  }
+
+ private:
+  Team team_;
+  Tickets* tickets_;
+  int depth_ = 0;
+  typename Team::template Lanes<Stretch> boxes_{};
+  Tickets nearest_{};
 };
 
 // Tickets are too coarse for boxes that nearly tie with the cutoff: duplicates, or all that a
@@ -94,7 +150,7 @@ VERNIER_INLINE Ticket SettleTies(Team team, const Probe& probe, const Cutoff& cu
   typename Team::template Lanes<double> floors{};
   const uint32_t upper = team.Least([&](int lane) {
     if (node.tickets[lane] <= cutoff.farthest) {
-      const int32_t box = node.first_box + lane;
+      const int32_t box = node.boxes.first + lane;
       floors[lane] = probe.Floor(box);
       if (Found{floors[lane], probe.tree().least_rows[box]} < cutoff.last) {
         return UpperHalf(floors[lane]);
@@ -115,32 +171,26 @@ VERNIER_INLINE Ticket SettleTies(Team team, const Probe& probe, const Cutoff& cu
 //   Visit(places)  Sees a leaf.
 template <typename Team, typename Probe, typename Visitor>
 VERNIER_INLINE void Walk(Team team, const Probe& probe, Visitor& visitor) {
-  OpenNode<Team> above[kMaxTreeHeight];
-  const int lowest = probe.tree().height - 1;
-  int depth = 0;
+  typename Trail<Team>::Tickets room[kMaxTreeHeight];
+  Trail<Team> trail(team, room);
   Stretch contents = probe.tree().root;
   while (true) {
     OpenNode<Team> node = OpenNode<Team>::Of(team, probe, contents);
     visitor.Enter(node);
     while (true) {
-      Ticket next = team.Least([&](int lane) { return node.tickets[lane]; });
-      if (next >= visitor.cutoff().tied) {
-        if (next > visitor.cutoff().farthest ||
-            (next = SettleTies(team, probe, visitor.cutoff(), node)) == kNoTicket) {
-          if (depth == 0) return;
-          node = above[--depth];
+      const Cutoff& cutoff = visitor.cutoff();
+      Ticket next = node.Nearest(team);
+      if (next >= cutoff.tied) {
+        if (next > cutoff.farthest || (next = SettleTies(team, probe, cutoff, node)) == kNoTicket) {
+          if (!trail.Climb(probe.tree(), cutoff.farthest, node)) return;
           continue;
         }
       }
-      const auto child = static_cast<int>(next & kLaneBits);
-      team.ForEachLane([&](int lane) {
-        if (lane == child) node.tickets[lane] = kNoTicket;
-      });
-      contents = {team.From(node.firsts, child), team.From(node.counts, child)};
-      if (depth < lowest) break;
+      contents = node.Take(team, next);
+      if (trail.depth() + 1 < probe.tree().height) break;
       visitor.Visit(contents);
     }
-    above[depth++] = node;
+    trail.Descend(node);
   }
 }
 
