@@ -16,6 +16,7 @@
 #include "kernels/options.h"
 #include "kernels/points.h"
 #include "kernels/query.h"
+#include "kernels/reduce/reduction.h"
 #include "kernels/segment.h"
 
 namespace vernier::kernels {
@@ -61,6 +62,18 @@ struct MatrixRequest {
   DataType type = DataType::kFloat32;  // Of the result.
 };
 
+struct ReduceRequest {
+  std::span<const LiveSegment> set;  // As for a search.
+  Metric metric;
+  Reduction reduction = Reduction::kSums;
+  QueryRows queries;
+  std::span<const int64_t> excluded_ids;  // One for each query, which may be kNoId; or empty.
+};
+
+// Whether the request takes time in proportion to its queries plus its points, and not to their
+// product. If so, each slice of its queries pays for all the points again: make the slices large.
+bool TakesLinearTime(const ReduceRequest& request);
+
 // Answers queries exactly, on one device. Each call returns when the device has finished.
 //
 // The caller vouches for its input (see metric/domain.h) and sizes its batches: a search holds
@@ -96,6 +109,13 @@ class Engine {
   // Writes the distances, row-major, to `out`, which has room for exactly that. An entry's bits do
   // not depend on the others asked for. OUT_OF_RANGE if one is too large for its type.
   absl::Status Matrix(const MatrixRequest& request, std::span<std::byte> out);
+
+  // Reduces the distances from each query to the live points, but for its excluded one, and stores
+  // no matrix. A sum is within 2e-6 of the sum of the scores if the queries and the set are all
+  // float32, and otherwise within 1e-12; for `dot`, of the sum of the products of the norms. An
+  // empty sum is 0. The same request always gives the same bits, and a query's own result does not
+  // depend on the other queries. OUT_OF_RANGE if a result is too large for float64.
+  absl::StatusOr<ReduceResult> Reduce(const ReduceRequest& request);
 
  private:
   // A stream of work on the device, and the right to use it.

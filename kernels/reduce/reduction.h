@@ -1,0 +1,25 @@
+// What a reduction over all pairs asks for and what it answers.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "kernels/query.h"
+
+namespace vernier::kernels {
+
+enum class Reduction : uint8_t {
+  kSums,      // The sum of each query's distances.
+  kTotal,     // The sum over all the queries.
+  kFarthest,  // Each query's farthest point.
+};
+
+// Only the field that the reduction names is filled.
+struct ReduceResult {
+  std::vector<double> sums;
+  double total = 0;
+  // The exact score, and the least id that has it; {-infinity, kNoId} if the query has no point.
+  std::vector<Neighbor> farthest;
+};
+
+}  // namespace vernier::kernels
