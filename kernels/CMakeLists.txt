@@ -9,7 +9,10 @@ add_library(vernier_kernels
   cpu/scan.cc
   cpu/tile.cc
   cpu/tree.cc
+  metric/cholesky.cc
   metric/domain.cc
+  metric/estimator.cc
+  metric/whitening.cc
   refine/plan.cc
   scan/centre.cc)
 target_link_libraries(vernier_kernels

@@ -4,16 +4,11 @@
 #include <cmath>
 #include <limits>
 
-#include "absl/strings/str_format.h"
 #include "kernels/metric/formula.h"
+#include "kernels/metric/invalid.h"
 
 namespace vernier::kernels {
 namespace {
-
-template <typename... Args>
-absl::Status Invalid(const absl::FormatSpec<Args...>& format, const Args&... args) {
-  return absl::InvalidArgumentError(absl::StrFormat(format, args...));
-}
 
 absl::Status CheckBox(const Metric& metric, int dim, std::span<const double> box) {
   if (std::ssize(box) != dim) {
@@ -38,6 +33,25 @@ absl::Status CheckBox(const Metric& metric, int dim, std::span<const double> box
   return absl::OkStatus();
 }
 
+absl::Status CheckWhitening(const Metric& metric, int dim) {
+  const bool diagonal = metric.kind == MetricKind::kStandardizedEuclidean;
+  const char* need = diagonal ? "Standardised Euclidean needs variances"
+                              : "Mahalanobis needs an inverse covariance";
+  if (metric.whitening == nullptr || metric.whitening->diagonal() != diagonal) {
+    return Invalid("%s.", need);
+  }
+  if (metric.whitening->dim() != dim) {
+    return Invalid("%s for %d dimensions, not for %d.", need, dim, metric.whitening->dim());
+  }
+  return absl::OkStatus();
+}
+
+// The name of a metric that divides by a row's spread, or null.
+const char* NameIfCentred(MetricKind kind) {
+  if (kind == MetricKind::kCorrelation) return "Correlation";
+  return kind == MetricKind::kSpearman ? "Spearman" : nullptr;
+}
+
 }  // namespace
 
 absl::Status CheckSpace(const Metric& metric, int dim, std::span<const double> box) {
@@ -50,8 +64,11 @@ absl::Status CheckSpace(const Metric& metric, int dim, std::span<const double> b
   if (metric.kind == MetricKind::kHaversine && dim != 2) {
     return Invalid("Haversine needs 2 dimensions, latitude and longitude, not %d.", dim);
   }
-  if (metric.kind == MetricKind::kCorrelation && dim < 2) {
-    return absl::InvalidArgumentError("Correlation needs at least 2 dimensions.");
+  if (const char* name = NameIfCentred(metric.kind); name != nullptr && dim < 2) {
+    return Invalid("%s needs at least 2 dimensions.", name);
+  }
+  if (IsWhitened(metric.kind)) {
+    if (absl::Status status = CheckWhitening(metric, dim); !status.ok()) return status;
   }
   return box.empty() ? absl::OkStatus() : CheckBox(metric, dim, box);
 }
@@ -76,6 +93,10 @@ void Defects::Inspect(std::span<const T> row) {
   if (std::ranges::count_if(row, not_finite) > 0) {
     note(not_finite_, std::ranges::find_if(row, not_finite));
   }
+  const auto negative = [](T value) { return value < 0; };
+  if (!negative_ && std::ranges::count_if(row, negative) > 0) {
+    note(negative_, std::ranges::find_if(row, negative));
+  }
   if (std::ranges::all_of(row, [&](T value) { return value == row[0]; })) {
     note(constant_row_, row.begin());
     if (row[0] == 0) note(zero_row_, row.begin());
@@ -91,9 +112,16 @@ absl::Status Defects::Check(const Metric& metric) const {
   if (metric.kind == MetricKind::kCosine && zero_row_) {
     return Invalid("Cosine is undefined on row %d, which is all zeros.", zero_row_->row);
   }
-  if (metric.kind == MetricKind::kCorrelation && constant_row_) {
-    return Invalid("Correlation is undefined on row %d, which is constant at %g.",
-                   constant_row_->row, constant_row_->value);
+  if (metric.kind == MetricKind::kJensenShannon && negative_) {
+    return Invalid("The value at row %d, column %d is %g; Jensen-Shannon takes none below zero.",
+                   negative_->row, negative_->column, negative_->value);
+  }
+  if (metric.kind == MetricKind::kJensenShannon && zero_row_) {
+    return Invalid("Jensen-Shannon is undefined on row %d, which is all zeros.", zero_row_->row);
+  }
+  if (const char* name = NameIfCentred(metric.kind); name != nullptr && constant_row_) {
+    return Invalid("%s is undefined on row %d, which is constant at %g.", name, constant_row_->row,
+                   constant_row_->value);
   }
   if (metric.kind == MetricKind::kHaversine && past_pole_) {
     return Invalid(

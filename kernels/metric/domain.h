@@ -37,6 +37,7 @@ class Defects {
 
   int64_t rows_ = 0;
   std::optional<Cell> not_finite_;
+  std::optional<Cell> negative_;
   std::optional<Cell> zero_row_;
   std::optional<Cell> constant_row_;
   std::optional<Cell> past_pole_;

@@ -65,6 +65,8 @@ inline Formula FormulaOf(const Metric& metric, const double* half_box) {
       return {Transform::kNone, Fold::kProducts};
     case MetricKind::kHaversine:
       return {Transform::kSphere, Fold::kSquares, Finish::kArc};
+    default:
+      break;
   }
   return {};
 }

@@ -14,9 +14,9 @@ namespace {
 using ::testing::AllOf;
 using ::testing::HasSubstr;
 
-constexpr Metric kCosine = {MetricKind::kCosine};
-constexpr Metric kCorrelation = {MetricKind::kCorrelation};
-constexpr Metric kHaversine = {MetricKind::kHaversine};
+const Metric kCosine = {MetricKind::kCosine};
+const Metric kCorrelation = {MetricKind::kCorrelation};
+const Metric kHaversine = {MetricKind::kHaversine};
 
 template <typename... Words>
 auto RefusedNaming(Words... words) {

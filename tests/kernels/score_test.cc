@@ -11,10 +11,10 @@ namespace {
 
 using Row = std::initializer_list<double>;
 
-constexpr Metric kEuclidean = {MetricKind::kEuclidean};
-constexpr Metric kCosine = {MetricKind::kCosine};
-constexpr Metric kCorrelation = {MetricKind::kCorrelation};
-constexpr Metric kHaversine = {MetricKind::kHaversine};
+const Metric kEuclidean = {MetricKind::kEuclidean};
+const Metric kCosine = {MetricKind::kCosine};
+const Metric kCorrelation = {MetricKind::kCorrelation};
+const Metric kHaversine = {MetricKind::kHaversine};
 
 class ScoreTest : public KernelTest {
  protected:
