@@ -1,6 +1,7 @@
 add_library(vernier_kernels
   device.cc
   engine.cc
+  scoring.cc
   search.cc
   segment.cc
   cpu/device.cc
@@ -14,7 +15,8 @@ add_library(vernier_kernels
   metric/estimator.cc
   metric/whitening.cc
   refine/plan.cc
-  scan/centre.cc)
+  scan/centre.cc
+  scan/whitened.cc)
 target_link_libraries(vernier_kernels
   PUBLIC absl::status absl::statusor
   PRIVATE absl::function_ref absl::str_format absl::strings hwy::hwy TBB::tbb)

@@ -25,6 +25,13 @@ struct Reaches {
   }
 };
 
+// Stand-ins for the queries, which a scan filters by when it holds stand-ins for the rows. Their
+// Euclidean distances are nearly the scores: see scan/whitened.h.
+struct Proxies {
+  const double* queries = nullptr;
+  double error = 0;
+};
+
 // Queries that have been through their formula's transform.
 struct Batch {
   const double* queries = nullptr;
@@ -33,6 +40,7 @@ struct Batch {
   Formula formula;
   Goal goal = Goal::kList;
   Reaches reaches;
+  Proxies proxies;
 
   VERNIER_INLINE const double* Query(int64_t query) const { return queries + query * width; }
 };

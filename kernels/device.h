@@ -52,6 +52,11 @@ class Device : public Memory {
 
   // Writes the transformed rows to `out`, formula.Width(points.dim) values each.
   virtual void Prepare(PointsView points, const Formula& formula, double* out) = 0;
+  // Writes each value's rank in its row: see metric/rank.h.
+  virtual void Rank(PointsView points, float* out) = 0;
+  // Writes W (row - origin) for the formula's whitening, with infinity for what overflows.
+  virtual void Whiten(PointsView points, const Formula& formula, const double* origin,
+                      double* out) = 0;
   virtual void Gather(PointsView points, const Array<int64_t>& rows, std::byte* out) = 0;
 
   // The most dimensions in which a tree over `rows` points beats the other paths for `formula`.

@@ -173,10 +173,12 @@ absl::Status Engine::Matrix(const MatrixRequest& request, std::span<std::byte> o
   if (out.empty()) return absl::OkStatus();
   return Run(querying_, [&](Device& device) {
     const StagedQueries staged(device, {&request.rows, 1});
-    const PreparedBatch prepared(device, staged.views(),
-                                 request.columns.segment->FormulaOf(request.metric));
+    const auto& [segment, first, count] = request.columns;
+    const Scoring scoring(device, request.metric, *segment);
+    const PreparedBatch prepared = scoring.Prepare(staged.views());
+    const ScoredRows columns = scoring.RowsOf(*segment, first, count);
     const Array<std::byte> matrix(device, std::ssize(out));
-    if (!device.Matrix(prepared.batch, ViewOf(request.columns), request.type, matrix.data())) {
+    if (!device.Matrix(prepared.batch, columns.points, request.type, matrix.data())) {
       return absl::OutOfRangeError(request.type == DataType::kFloat32
                                        ? "A distance is too large for float32; ask for float64."
                                        : "A distance is too large for float64; scale the points.");

@@ -23,24 +23,11 @@ Reaches Summarize(std::span<const Reach> reaches, int64_t rows) {
 
 }  // namespace
 
-PreparedBatch::PreparedBatch(Device& device, std::span<const PointsView> parts,
-                             const Formula& formula) {
-  batch.formula = formula;
-  batch.width = formula.Width(parts.front().dim);
-  for (const PointsView& part : parts) batch.size += static_cast<int32_t>(part.rows);
-  queries = {device, int64_t{batch.size} * batch.width};
-  batch.queries = queries.data();
-  double* end = queries.data();
-  for (const PointsView& part : parts) {
-    device.Prepare(part, formula, end);
-    end += part.rows * batch.width;
-  }
-}
-
 SetAnswers SearchSet(Device& device, std::span<const LiveSegment> set, const Metric& metric,
                      Goal goal, std::span<const PointsView> queries,
                      std::span<const Reach> reaches) {
-  PreparedBatch prepared(device, queries, set.front().segment->FormulaOf(metric));
+  const Scoring scoring(device, metric, *set.front().segment);
+  PreparedBatch prepared = scoring.Prepare(queries);
   Batch& batch = prepared.batch;
   batch.goal = goal;
   int64_t rows = 0;
@@ -51,12 +38,11 @@ SetAnswers SearchSet(Device& device, std::span<const LiveSegment> set, const Met
 
   SetAnswers answers;
   for (const LiveSegment& part : set) {
-    const Segment& segment = *part.segment;
-    const Target target{segment.points(), segment.first_id(),
+    const ScoredRows scored = scoring.RowsOf(*part.segment);
+    const Target target{scored.points, part.segment->first_id(),
                         part.live ? part.live->data() : nullptr};
-    const Index* index = segment.IndexFor(batch.formula);
-    Answers found = index != nullptr ? index->Search(device, target, batch)
-                                     : device.SearchDirect(target, batch, {});
+    Answers found = scored.index != nullptr ? scored.index->Search(device, target, batch)
+                                            : device.SearchDirect(target, batch, {});
     if (goal == Goal::kMark) {
       answers.marks.push_back(std::move(found.marks));
     } else {

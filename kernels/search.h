@@ -10,17 +10,10 @@
 #include "kernels/metric/metric.h"
 #include "kernels/points.h"
 #include "kernels/query.h"
+#include "kernels/scoring.h"
 #include "kernels/segment.h"
 
 namespace vernier::kernels {
-
-// Transforms the rows of `parts`, which are on the device, into one array that `batch` points to.
-struct PreparedBatch {
-  PreparedBatch(Device& device, std::span<const PointsView> parts, const Formula& formula);
-
-  Batch batch;
-  Array<double> queries;
-};
 
 struct SetAnswers {
   Answers merged;

@@ -5,6 +5,7 @@
 
 #include "kernels/metric/formula.h"
 #include "kernels/scan/bound.h"
+#include "kernels/scan/whitened.h"
 #include "kernels/tree/layout.h"
 
 namespace vernier::kernels {
@@ -17,17 +18,15 @@ std::vector<double> HalfBox(const std::vector<double>& box) {
   return half;
 }
 
-std::unique_ptr<Index> BuildIndex(Device& device, PointsView points, const Formula& formula,
-                                  Path path) {
+std::unique_ptr<Index> BuildIndex(Device& device, PointsView points, const Metric& metric,
+                                  const Formula& formula, Path path) {
   const int width = formula.Width(points.dim);
-  const bool tree_serves = formula.fold != Fold::kProducts && width <= kMaxTreeWidth;
+  const bool tree_serves = formula.IsNorm() && width <= kMaxTreeWidth;
   const bool tree_wins = path == Path::kAuto && width <= device.TreeCrossover(points.rows, formula);
   if (tree_serves && (path == Path::kTree || tree_wins)) return device.BuildTree(points, formula);
-  if (formula.IsProduct() && width <= kMaxScanWidth &&
-      (path == Path::kAuto || path == Path::kScan)) {
-    return device.BuildScan(points, formula);
-  }
-  return nullptr;
+  if (width > kMaxScanWidth || (path != Path::kAuto && path != Path::kScan)) return nullptr;
+  if (IsWhitened(metric.kind)) return BuildWhitenedScan(device, points, metric);
+  return formula.IsProduct() ? device.BuildScan(points, formula) : nullptr;
 }
 
 }  // namespace
@@ -39,23 +38,30 @@ Segment::Segment(Device& device, Array<std::byte> values, DataType type, int dim
       first_id_(options.first_id),
       half_box_(Array<double>::CopyOf(device, HalfBox(options.box))),
       defects_(defects) {
-  for (const Metric& metric : options.metrics) {
-    const Formula formula = FormulaOf(metric);
-    if (IndexFor(formula) != nullptr) continue;
-    if (auto index = BuildIndex(device, points_, formula, options.path)) {
-      indexes_.push_back(std::move(index));
-    }
+  for (const Metric& metric : options.metrics) AddIndex(device, metric, options.path);
+}
+
+void Segment::AddIndex(Device& device, const Metric& metric, Path path) {
+  if (metric.kind == MetricKind::kSpearman) {
+    if (ranked_ != nullptr) return;
+    Array<std::byte> ranks(device, rows() * dim() * SizeOf(DataType::kFloat32));
+    device.Rank(points_, reinterpret_cast<float*>(ranks.data()));
+    ranked_ = std::make_unique<const Segment>(
+        device, std::move(ranks), DataType::kFloat32, dim(),
+        SegmentOptions{.metrics = {{MetricKind::kCorrelation}}, .path = path});
+    return;
+  }
+  const Formula formula = FormulaOf(metric, half_box());
+  if (IndexFor(formula) != nullptr) return;
+  if (auto index = BuildIndex(device, points_, metric, formula, path)) {
+    indexes_.push_back(std::move(index));
   }
 }
 
 int64_t Segment::bytes() const {
-  int64_t total = values_.bytes() + half_box_.bytes();
+  int64_t total = values_.bytes() + half_box_.bytes() + (ranked_ ? ranked_->bytes() : 0);
   for (const auto& index : indexes_) total += index->bytes();
   return total;
-}
-
-Formula Segment::FormulaOf(const Metric& metric) const {
-  return kernels::FormulaOf(metric, half_box_.data());
 }
 
 const Index* Segment::IndexFor(const Formula& formula) const {

@@ -42,17 +42,22 @@ class Segment {
   // INVALID_ARGUMENT if `metric` is undefined on a row, which it names by its place in the segment.
   absl::Status CheckDefined(const Metric& metric) const { return defects_.Check(metric); }
 
-  PointsView points() const { return points_; }  // On the device.
-  Formula FormulaOf(const Metric& metric) const;
-  const Index* IndexFor(const Formula& formula) const;  // Null if direct tiles serve it.
+  // Requests reach these through Scoring. The first two are on the device.
+  PointsView points() const { return points_; }
+  const double* half_box() const { return half_box_.data(); }
+  const Segment* ranked() const { return ranked_.get(); }  // Null unless Spearman is indexed.
+  const Index* IndexFor(const Formula& formula) const;     // Null if direct tiles serve it.
 
  private:
+  void AddIndex(Device& device, const Metric& metric, Path path);
+
   Array<std::byte> values_;
   PointsView points_;
   int64_t first_id_;
   Array<double> half_box_;
   Defects defects_;
   std::vector<std::unique_ptr<Index>> indexes_;
+  std::unique_ptr<const Segment> ranked_;  // The rows' ranks, indexed for correlation.
 };
 
 using Bitmap = Array<uint32_t>;

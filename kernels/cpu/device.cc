@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "kernels/cpu/launch.h"
+#include "kernels/metric/rank.h"
 #include "kernels/metric/rows.h"
 #include "kernels/refine/merge.h"
 
@@ -38,6 +39,13 @@ std::string CpuDevice::Describe() const {
 
 void CpuDevice::Prepare(PointsView points, const Formula& formula, double* out) {
   WithType(points.type, [&]<typename T>(T) { PrepareRows<T>(*this, points, formula, out); });
+}
+
+void CpuDevice::Rank(PointsView points, float* out) { RankRows(*this, points, out); }
+
+void CpuDevice::Whiten(PointsView points, const Formula& formula, const double* origin,
+                       double* out) {
+  WhitenRows(*this, points, formula, origin, out);
 }
 
 void CpuDevice::Gather(PointsView points, const Array<int64_t>& rows, std::byte* out) {

@@ -28,6 +28,9 @@ class CpuDevice final : public Device {
 
   std::string Describe() const override;
   void Prepare(PointsView points, const Formula& formula, double* out) override;
+  void Rank(PointsView points, float* out) override;
+  void Whiten(PointsView points, const Formula& formula, const double* origin,
+              double* out) override;
   void Gather(PointsView points, const Array<int64_t>& rows, std::byte* out) override;
   int TreeCrossover(int64_t rows, const Formula& formula) const override;
   std::unique_ptr<Index> BuildTree(PointsView points, const Formula& formula) override;

@@ -6,6 +6,7 @@
 #include "kernels/cuda/device.h"
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/scan_kernels.h"
+#include "kernels/metric/rank.h"
 #include "kernels/metric/rows.h"
 #include "kernels/refine/merge.h"
 
@@ -91,6 +92,13 @@ void CudaDevice::Synchronize() { Check(cudaStreamSynchronize(stream_)); }
 
 void CudaDevice::Prepare(PointsView points, const Formula& formula, double* out) {
   WithType(points.type, [&]<typename T>(T) { PrepareRows<T>(*this, points, formula, out); });
+}
+
+void CudaDevice::Rank(PointsView points, float* out) { RankRows(*this, points, out); }
+
+void CudaDevice::Whiten(PointsView points, const Formula& formula, const double* origin,
+                        double* out) {
+  WhitenRows(*this, points, formula, origin, out);
 }
 
 void CudaDevice::Gather(PointsView points, const Array<int64_t>& rows, std::byte* out) {

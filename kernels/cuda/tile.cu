@@ -116,7 +116,8 @@ __global__ void __launch_bounds__(kApart* kApart)
 
 bool HasTileKernel(const Batch& batch) {
   return batch.width <= kMaxRoughWidth && batch.formula.fold != Fold::kPowers &&
-         batch.formula.transform != Transform::kWrap && batch.formula.finish != Finish::kArc;
+         batch.formula.fold <= Fold::kProducts && batch.formula.transform != Transform::kWrap &&
+         batch.formula.finish != Finish::kArc;
 }
 
 }  // namespace

@@ -11,8 +11,8 @@ using Quad = __float128;
 using Quad = long double;  // Which has quadruple precision on 64-bit Arm.
 #endif
 
-// For the trace of the inverse of the scaled matrix. Rounding A to float64 moves that matrix's
-// eigenvalues by up to dim * 2^-53, so past this a singular matrix could pass for a regular one.
+// Rounding A to float64 moves the scaled matrix's eigenvalues by up to dim * 2^-53, so past this a
+// singular matrix could pass for a regular one.
 constexpr long double kMostCondition = 0x1p40;
 
 }  // namespace
@@ -23,7 +23,6 @@ Cholesky::Cholesky(std::span<const double> matrix, int dim)
   std::vector<Quad> unit(matrix.size());
   std::vector<Quad> pivots(dim);
   std::vector<Quad> scaled(dim);  // The current row of U D.
-  long double condition = 0;
   for (int i = 0; i < dim; ++i) {
     for (int j = 0; j <= i; ++j) {
       Quad rest = (Quad{matrix[i * dim + j]} + matrix[j * dim + i]) / 2;
@@ -40,10 +39,10 @@ Cholesky::Cholesky(std::span<const double> matrix, int dim)
       InvertRow(i);
       for (int j = 0; j <= i; ++j) {
         const long double entry = inverse_factor_[i * dim + j];
-        condition += entry * entry * matrix[j * dim + j];
+        condition_ += entry * entry * matrix[j * dim + j];
       }
     }
-    if (!(pivots[i] > 0 && condition <= kMostCondition)) {
+    if (!(pivots[i] > 0 && condition_ <= kMostCondition)) {
       dependent_column_ = i;
       return;
     }

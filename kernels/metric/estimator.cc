@@ -25,7 +25,7 @@ absl::StatusOr<Estimator> Estimator::Create(MetricKind kind, int dim) {
   return Estimator(kind, dim);
 }
 
-Estimator::Estimator(MetricKind kind, int dim) : kind_(kind), dim_(dim) {
+Estimator::Estimator(MetricKind kind, int dim) : kind_(kind), dim_(dim), varies_(dim) {
   moments_.means.resize(dim);
   moments_.products.resize(diagonal() ? dim : dim * dim);
 }
@@ -46,7 +46,9 @@ void Estimator::Add(PointsView points) {
     for (int i = 0; i < dim_; ++i) first_row_.push_back(points.At(0, i));
   }
   for (int64_t row = 0; row < points.rows; ++row) {
-    for (int i = 0; i < dim_; ++i) block_.push_back(points.At(row, i) - first_row_[i]);
+    for (int i = 0; i < dim_; ++i) {
+      if (block_.emplace_back(points.At(row, i) - first_row_[i]) != 0) varies_[i] = 1;
+    }
     if (std::ssize(block_) >= std::min(kBlockRows * dim_, kMostBlockValues)) {
       Absorb(std::exchange(block_, {}), moments_);
     }
@@ -94,7 +96,7 @@ absl::StatusOr<Metric> Estimator::Fit() const {
   });
   for (int column = 0; column < dim_; ++column) {
     const double variance = covariance[diagonal() ? column : column * dim_ + column];
-    if (variance == 0 && moments.means[column] == 0) {
+    if (!varies_[column]) {
       return Invalid("The variance of column %d is 0, as it is constant at %g; leave it out.",
                      column, first_row_[column]);
     }

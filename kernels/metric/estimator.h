@@ -45,6 +45,7 @@ class Estimator {
 
   MetricKind kind_;
   int dim_;
+  std::vector<uint8_t> varies_;  // For each column.
   std::vector<double> first_row_;
   std::vector<double> block_;  // Rows less the first, not yet in `moments_`.
   Moments moments_;

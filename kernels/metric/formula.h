@@ -17,7 +17,22 @@ enum class Transform : uint8_t {
 };
 
 // How the gaps along the axes combine.
-enum class Fold : uint8_t { kSquares, kSum, kMax, kPowers, kProducts };
+enum class Fold : uint8_t {
+  kSquares,
+  kSum,
+  kMax,
+  kPowers,
+  kProducts,
+  // The rest take rows with no transform, and have no finish.
+  kScaled,    // Each gap is multiplied by its weight,
+  kWhitened,  // or all of them by a triangular matrix.
+  kCanberra,
+  kBrayCurtis,
+  kJensenShannon,
+  kHamming,
+  kJaccard,
+  kDice,
+};
 
 // What becomes of a sum of squares.
 enum class Finish : uint8_t { kNone, kRoot, kHalve, kArc };
@@ -27,7 +42,13 @@ struct Formula {
   Fold fold = Fold::kSquares;
   Finish finish = Finish::kNone;
   double p = 2;
-  const double* half_box = nullptr;  // On the device, for kWrap. Infinite on an open axis.
+  const double* half_box = nullptr;      // On the device, for kWrap. Infinite on an open axis.
+  const Whitening* whitening = nullptr;  // On the host, for kScaled and kWhitened.
+  const double* weights = nullptr;       // Its weights, on the device.
+
+  // Whether the distance grows with the gap along each axis and depends on nothing else, as the
+  // tree needs.
+  VERNIER_INLINE bool IsNorm() const { return fold < Fold::kProducts; }
 
   // The dimension of a transformed row.
   VERNIER_INLINE int Width(int dim) const { return transform == Transform::kSphere ? 3 : dim; }
@@ -39,7 +60,9 @@ struct Formula {
   }
 };
 
-inline Formula FormulaOf(const Metric& metric, const double* half_box) {
+// For Spearman, the formula applies to the rows' ranks. Requests get theirs from Scoring.
+inline Formula FormulaOf(const Metric& metric, const double* half_box,
+                         const double* weights = nullptr) {
   const Transform place = half_box != nullptr ? Transform::kWrap : Transform::kNone;
   const auto norm = [&](double p) -> Formula {
     if (p == 2) return {place, Fold::kSquares, Finish::kRoot, p, half_box};
@@ -60,13 +83,28 @@ inline Formula FormulaOf(const Metric& metric, const double* half_box) {
     case MetricKind::kCosine:
       return {Transform::kNormalize, Fold::kSquares, Finish::kHalve};
     case MetricKind::kCorrelation:
+    case MetricKind::kSpearman:
       return {Transform::kStandardize, Fold::kSquares, Finish::kHalve};
     case MetricKind::kDot:
       return {Transform::kNone, Fold::kProducts};
     case MetricKind::kHaversine:
       return {Transform::kSphere, Fold::kSquares, Finish::kArc};
-    default:
-      break;
+    case MetricKind::kCanberra:
+      return {.fold = Fold::kCanberra};
+    case MetricKind::kBrayCurtis:
+      return {.fold = Fold::kBrayCurtis};
+    case MetricKind::kJensenShannon:
+      return {.fold = Fold::kJensenShannon};
+    case MetricKind::kHamming:
+      return {.fold = Fold::kHamming};
+    case MetricKind::kJaccard:
+      return {.fold = Fold::kJaccard};
+    case MetricKind::kDice:
+      return {.fold = Fold::kDice};
+    case MetricKind::kStandardizedEuclidean:
+      return {.fold = Fold::kScaled, .whitening = metric.whitening.get(), .weights = weights};
+    case MetricKind::kMahalanobis:
+      return {.fold = Fold::kWhitened, .whitening = metric.whitening.get(), .weights = weights};
   }
   return {};
 }

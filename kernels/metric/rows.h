@@ -1,6 +1,7 @@
 // Copies of rows, transformed or not.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 
@@ -19,6 +20,18 @@ void PrepareRows(Backend& device, PointsView points, Formula formula, double* ou
     WithTransformed(team, formula, points.Row<T>(row), points.dim, [&](const auto& value) {
       team.ForEach(width, [&](int64_t i) { out[row * width + i] = value(static_cast<int>(i)); });
     });
+  });
+}
+
+template <typename Backend>
+void WhitenRows(Backend& device, PointsView points, Formula formula, const double* origin,
+                double* out) {  // NOLINT(readability-non-const-parameter): the kernel writes.
+  ForEach(device, points.rows * points.dim, [=] VERNIER_KERNEL(int64_t i) {
+    const int64_t row = i / points.dim;
+    const auto gap = [&](int axis) { return points.At(row, axis) - origin[axis]; };
+    const double value =
+        Whitened(formula.fold, formula.weights, points.dim, gap, static_cast<int>(i % points.dim));
+    out[i] = fabs(value) < kInfinity ? value : kInfinity;
   });
 }
 

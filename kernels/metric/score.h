@@ -7,6 +7,7 @@
 #include <numbers>
 
 #include "kernels/metric/formula.h"
+#include "kernels/metric/ratios.h"
 #include "kernels/metric/transform.h"
 #include "kernels/portable.h"
 #include "kernels/team.h"
@@ -55,7 +56,7 @@ VERNIER_INLINE double PowerNorm(Team team, double p, int width, const Gaps& gap)
   return most * PowerOfRatio(sum, 1, 1 / p);
 }
 
-// The distance across the signed gaps gap(0) ... gap(width - 1), for any fold but kProducts.
+// The distance across the signed gaps gap(0) ... gap(width - 1), for a formula that IsNorm.
 template <typename Team, typename Gaps>
 VERNIER_INLINE double Norm(Team team, const Formula& formula, int width, const Gaps& gap) {
   if (formula.fold == Fold::kSquares) return Length(team, formula.finish, width, gap);
@@ -86,6 +87,44 @@ VERNIER_INLINE double NegativeDot(Team team, int dim, const A& a, const B& b) {
   return 0 - team.Fold(dim, step, Add{}) * 0x1p550 * 0x1p550;
 }
 
+// Whitens the difference, since the difference of whitened rows cancels.
+template <typename Team, typename A, typename B>
+VERNIER_INLINE double WhitenedLength(Team team, Fold fold, const double* weights, int dim,
+                                     const A& a, const B& b) {
+  double scale = 1;
+  while (true) {
+    const auto gap = [&](int i) { return a(i) * scale - b(i) * scale; };
+    const double length = Length(team, Finish::kRoot, dim,
+                                 [&](int i) { return Whitened(fold, weights, dim, gap, i); });
+    if (scale < 1) return length / scale;
+    if (length < kInfinity) return length;
+    scale = 0x1p-600;  // A gap or a product overflowed, though the whole may fit.
+  }
+}
+
+// Score, for the folds past kProducts.
+template <typename Team, typename T>
+VERNIER_OUTLINE double ScoreUntransformed(Team team, Fold fold, const double* weights,
+                                          const double* query, const T* row, int dim) {
+  const auto a = [&](int i) { return query[i]; };
+  const auto b = [&](int i) { return double{row[i]}; };
+  switch (fold) {
+    case Fold::kCanberra:
+      return Canberra(team, dim, a, b);
+    case Fold::kBrayCurtis:
+      return BrayCurtis(team, dim, a, b);
+    case Fold::kJensenShannon:
+      return JensenShannon(team, dim, a, b);
+    case Fold::kHamming:
+      return Hamming(team, dim, a, b);
+    case Fold::kJaccard:
+    case Fold::kDice:
+      return SetDistance(team, dim, fold == Fold::kDice ? 2 : 1, a, b);
+    default:
+      return WhitenedLength(team, fold, weights, dim, a, b);
+  }
+}
+
 // The distance from a transformed query to a row as the caller gave it. `team` is the one that
 // ForEachRow picks for `dim`.
 template <typename Team, typename T>
@@ -94,6 +133,9 @@ VERNIER_INLINE double Score(Team team, const Formula& formula, const double* que
   const auto query_at = [&](int i) { return query[i]; };
   if (formula.fold == Fold::kProducts) {
     return NegativeDot(team, dim, query_at, [&](int i) { return double{row[i]}; });
+  }
+  if (!formula.IsNorm()) {
+    return ScoreUntransformed(team, formula.fold, formula.weights, query, row, dim);
   }
   if (formula.transform == Transform::kNone) {
     return Norm(team, formula, dim, [&](int i) { return query[i] - row[i]; });

@@ -111,6 +111,17 @@ VERNIER_OUTLINE UnitVector OnSphere(double latitude, double longitude) {
   return {ring * point.x, ring * point.y, point.z};
 }
 
+// One value of W times the vector gap(0) ... gap(dim - 1), for kScaled and kWhitened.
+template <typename Gaps>
+VERNIER_INLINE double Whitened(Fold fold, const double* weights, int dim, const Gaps& gap,
+                               int axis) {
+  if (fold == Fold::kScaled) return weights[axis] * gap(axis);
+  double sum = 0;
+  // Downwards, so that a team's lanes read one column of W together.
+  for (int i = dim - 1; i >= axis; --i) sum = fma(weights[i * dim + axis], gap(i), sum);
+  return sum;
+}
+
 // Calls `body` with a function from an axis to the transformed row's value there.
 template <typename Team, typename T, typename Body>
 VERNIER_INLINE void WithTransformed(Team team, const Formula& formula, const T* row, int dim,

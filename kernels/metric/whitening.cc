@@ -50,7 +50,7 @@ absl::StatusOr<std::shared_ptr<const Whitening>> Whitening::FromVariances(
     weights[column] = 1 / std::sqrt(variance);
   }
   return std::make_shared<const Whitening>(
-      Whitening(dim, true, std::move(variances), std::move(weights)));
+      Whitening(dim, true, std::move(variances), std::move(weights), 0x1p-52));
 }
 
 absl::StatusOr<std::shared_ptr<const Whitening>> Whitening::FromInverseCovariance(
@@ -69,8 +69,10 @@ absl::StatusOr<std::shared_ptr<const Whitening>> Whitening::FromInverseCovarianc
         "fails at column %d.",
         *column);
   }
+  // The error is within (dim + 1) 2^-53 of abs(W) abs(x), and x is the inverse of W times W x.
+  const double rounding = (dim + 1) * 0x1p-53 * std::sqrt(dim * cholesky.condition());
   return std::make_shared<const Whitening>(
-      Whitening(dim, false, std::move(matrix), cholesky.Factor()));
+      Whitening(dim, false, std::move(matrix), cholesky.Factor(), rounding));
 }
 
 }  // namespace vernier::kernels

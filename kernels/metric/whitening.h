@@ -35,19 +35,25 @@ class Whitening {
   // The diagonal of W; or all of W, which is upper triangular, column by column.
   std::span<const double> weights() const { return weights_; }
 
+  // A bound on the error of W x computed in float64 from a rounded x, relative to |W x|.
+  double rounding() const { return rounding_; }
+
   friend bool operator==(const Whitening&, const Whitening&) = default;
 
  private:
-  Whitening(int dim, bool diagonal, std::vector<double> parameters, std::vector<double> weights)
+  Whitening(int dim, bool diagonal, std::vector<double> parameters, std::vector<double> weights,
+            double rounding)
       : dim_(dim),
         diagonal_(diagonal),
         parameters_(std::move(parameters)),
-        weights_(std::move(weights)) {}
+        weights_(std::move(weights)),
+        rounding_(rounding) {}
 
   int dim_;
   bool diagonal_;
   std::vector<double> parameters_;
   std::vector<double> weights_;
+  double rounding_;
 };
 
 }  // namespace vernier::kernels

@@ -43,6 +43,9 @@ VERNIER_INLINE float Overestimate(double value) {
   return static_cast<float>(value * (1 + 0x1p-16) + 0x1p-40);
 }
 
+// The share of an anchor that the rounding of a score and of its level may amount to.
+inline constexpr double kAnchorError = 0x1p-36;
+
 struct QueryTerms {
   float weight;
   float per_residual;
@@ -58,7 +61,7 @@ struct QueryTerms {
         .weight = static_cast<float>(weight),
         .per_residual = Overestimate(query.length),
         .per_length = Overestimate(query.residual + accumulation * (query.length + query.residual)),
-        .constant = Overestimate(anchor * 0x1p-36)};
+        .constant = Overestimate(anchor * kAnchorError)};
   }
 
   // For a query out of range: every live row is a candidate.

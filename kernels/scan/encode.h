@@ -115,8 +115,12 @@ void EncodeQueries(Backend& device, Batch batch, Members members, ScanSpace spac
         }
         team.Once([&] {
           const double to_centre = norms.length / zoom / space.scale;
+          const double anchor = norms.length * norms.length / zoom;
+          const double centre = space.centre_length * space.scale;
+          const double proxy_error =
+              batch.proxies.error * anchor + batch.proxies.error * 4 * zoom * centre * centre;
           terms[slot] =
-              QueryTerms::Of(norms, zoom, norms.length * norms.length / zoom, space.width);
+              QueryTerms::Of(norms, zoom, anchor + proxy_error / kAnchorError, space.width);
           scales[slot] = {zoom * space.scale * space.scale / 2, to_centre * to_centre};
         });
       });

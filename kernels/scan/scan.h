@@ -111,7 +111,12 @@ class ScanIndex final : public Index {
       MaskHeaders(device, target, headers_.data(), rows.tiles, masked.data());
       rows.headers = masked.data();
     }
-    const ScanFilter<Backend> filter{device, batch, space_, rows};
+    Batch filtered = batch;
+    if (batch.proxies.queries != nullptr) {
+      filtered.queries = batch.proxies.queries;
+      filtered.formula = {.finish = Finish::kRoot};
+    }
+    const ScanFilter<Backend> filter{device, filtered, space_, rows};
     return FilteredSearch(device, target, batch, filter).All();
   }
 

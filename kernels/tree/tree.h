@@ -53,7 +53,7 @@ class TreeIndex final : public Index {
   }
 
   bool Serves(const Formula& formula) const override {
-    return formula.transform == transform_ && formula.fold != Fold::kProducts;
+    return formula.transform == transform_ && formula.IsNorm();
   }
 
   int64_t bytes() const override {

@@ -30,7 +30,7 @@ absl::Status Check(const Metric& metric, PointsView points) {
 }
 
 TEST(DefectsTest, NoMetricTakesNanOrInfinity) {
-  std::vector<Metric> metrics = VectorMetrics();
+  std::vector<Metric> metrics = AllButHaversine();
   metrics.push_back(kHaversine);
   for (const DataType type : {kFloat32, kFloat64}) {
     for (const double value : {std::nan(""), kInfinity, -kInfinity}) {
@@ -42,19 +42,30 @@ TEST(DefectsTest, NoMetricTakesNanOrInfinity) {
   }
 }
 
-TEST(DefectsTest, OnlyCosineAndCorrelationRefuseAZeroRow) {
+TEST(DefectsTest, MetricsThatNormalizeRefuseAZeroRow) {
   const PointSet points(kFloat32, {{1, 2}, {0, -0.0}});
   EXPECT_THAT(Check(kCosine, points), RefusedNaming("ow 1"));
   EXPECT_THAT(Check(kCorrelation, points), RefusedNaming("ow 1"));
-  EXPECT_EQ(Check({MetricKind::kDot}, points), absl::OkStatus());
+  EXPECT_THAT(Check({MetricKind::kJensenShannon}, points), RefusedNaming("ow 1"));
+  for (const MetricKind kind : {MetricKind::kDot, MetricKind::kCanberra, MetricKind::kBrayCurtis,
+                                MetricKind::kJaccard, MetricKind::kDice}) {
+    EXPECT_EQ(Check({kind}, points), absl::OkStatus());
+  }
   EXPECT_EQ(Check(kHaversine, points), absl::OkStatus());
 }
 
 // The computed mean of these is not 0.1, so their computed variance is not 0.
-TEST(DefectsTest, OnlyCorrelationRefusesAConstantRow) {
+TEST(DefectsTest, OnlyCorrelationsRefuseAConstantRow) {
   const PointSet points(kFloat64, {{1, 2, 3}, {0.1, 0.1, 0.1}});
   EXPECT_THAT(Check(kCorrelation, points), RefusedNaming("ow 1"));
+  EXPECT_THAT(Check({MetricKind::kSpearman}, points), RefusedNaming("pearman", "ow 1"));
   EXPECT_EQ(Check(kCosine, points), absl::OkStatus());
+}
+
+TEST(DefectsTest, OnlyJensenShannonRefusesANegativeValue) {
+  const PointSet points(kFloat64, {{1, -0.0}, {3, 4}, {5, -0x1p-1074}, {-1, 2}});
+  EXPECT_THAT(Check({MetricKind::kJensenShannon}, points), RefusedNaming("ow 2", "olumn 1"));
+  EXPECT_EQ(Check({MetricKind::kBrayCurtis}, points), absl::OkStatus());
 }
 
 TEST(DefectsTest, RowsThatAreBarelyDefinedPass) {
@@ -90,6 +101,17 @@ TEST(CheckSpaceTest, TheDimensionMustSuitTheMetric) {
   EXPECT_THAT(Check({}, 0), RefusedNaming("imension"));
   EXPECT_THAT(Check({}, kMaxDimension + 1), RefusedNaming("imension"));
   EXPECT_THAT(Check({kHaversine}, 3), RefusedNaming("aversine"));
+  EXPECT_THAT(Check({{MetricKind::kSpearman}}, 1), RefusedNaming("pearman"));
+}
+
+TEST(CheckSpaceTest, AWhiteningMustSuitTheKindAndTheDimension) {
+  const auto variances = OrThrow(Whitening::FromVariances({1, 2}));
+  const Metric scaled = {MetricKind::kStandardizedEuclidean, 2, variances};
+  EXPECT_EQ(Check({scaled}, 2), absl::OkStatus());
+  EXPECT_THAT(Check({scaled}, 3), RefusedNaming("variances for 3"));
+  EXPECT_THAT(Check({scaled, {1, 1}}, 2), RefusedNaming("box"));
+  EXPECT_THAT(Check({{MetricKind::kStandardizedEuclidean}}, 2), RefusedNaming("variances"));
+  EXPECT_THAT(Check({{MetricKind::kMahalanobis, 2, variances}}, 2), RefusedNaming("covariance"));
 }
 
 TEST(CheckSpaceTest, MinkowskiTakesExponentsFromTheLeastToInfinity) {
@@ -111,7 +133,8 @@ TEST(CheckSpaceTest, ABoxHasOneFiniteLengthForEachAxis) {
 
 TEST(CheckSpaceTest, OnlyNormsTakeABox) {
   for (const Metric& metric : Norms()) EXPECT_EQ(Check({metric, {1, 1}}, 2), absl::OkStatus());
-  for (const Metric& metric : {kCosine, kCorrelation, kHaversine, Metric{MetricKind::kDot}}) {
+  for (const Metric& metric : {kCosine, kCorrelation, kHaversine, Metric{MetricKind::kDot},
+                               Metric{MetricKind::kCanberra}}) {
     EXPECT_THAT(Check({metric, {1, 1}}, 2), RefusedNaming("box"));
   }
 }

@@ -59,7 +59,9 @@ TEST_P(EngineTest, ForcedPathsBuildTheirIndexes) {
   const auto is_indexed = [&](Path path, const Space& space, int dim) {
     const LoadedSet set({"", &engine(), path}, space,
                         test::Generate(test::Gaussian, kFloat32, 300, dim, 1));
-    return set.segment().IndexFor(set.segment().FormulaOf(space.metric)) != nullptr;
+    const Segment& scored =
+        space.metric.kind == MetricKind::kSpearman ? *set.segment().ranked() : set.segment();
+    return scored.IndexFor(FormulaOf(space.metric, scored.half_box())) != nullptr;
   };
   for (const Metric& metric : Norms()) {
     EXPECT_TRUE(is_indexed(Path::kTree, {metric}, 1));
@@ -67,26 +69,36 @@ TEST_P(EngineTest, ForcedPathsBuildTheirIndexes) {
     EXPECT_FALSE(is_indexed(Path::kDirect, {metric}, 3));
   }
   EXPECT_TRUE(is_indexed(Path::kTree, {{MetricKind::kHaversine}}, 2));
-  for (const MetricKind kind : {MetricKind::kEuclidean, MetricKind::kSquaredEuclidean,
-                                MetricKind::kCosine, MetricKind::kCorrelation, MetricKind::kDot}) {
+  for (const MetricKind kind :
+       {MetricKind::kEuclidean, MetricKind::kSquaredEuclidean, MetricKind::kCosine,
+        MetricKind::kCorrelation, MetricKind::kSpearman, MetricKind::kDot}) {
     EXPECT_TRUE(is_indexed(Path::kScan, {{kind}}, 3));
     EXPECT_TRUE(is_indexed(Path::kScan, {{kind}}, 300));
+  }
+  EXPECT_TRUE(is_indexed(Path::kTree, {{MetricKind::kSpearman}}, 3));
+  for (const MetricKind kind : {MetricKind::kStandardizedEuclidean, MetricKind::kMahalanobis}) {
+    EXPECT_TRUE(is_indexed(Path::kScan, {{kind, 2, DrawWhitening(random(), kind, 40)}}, 40));
   }
 }
 
 TEST_P(EngineTest, AnyMetricMayBeAskedWhicheverWereIndexed) {
   constexpr Reach kReach = {.limit = 7};
   for (const int dim : {3, 24}) {
-    Problem problem = DrawProblem(random(), {}, test::Gaussian, {2000, 5, dim});
+    Problem problem = DrawProblem(random(), {}, test::Uniform, {500, 5, dim});
+    std::vector<Metric> metrics = AllButHaversine();
+    metrics.push_back({MetricKind::kMahalanobis});  // One whitening must not serve another.
+    for (Metric& metric : metrics) {
+      if (IsWhitened(metric.kind)) metric.whitening = DrawWhitening(random(), metric.kind, dim);
+    }
     std::vector<LiveSegment> segments;
     for (const Path path : {Path::kTree, Path::kScan}) {
-      for (const Metric& metric : VectorMetrics()) {
+      for (const Metric& metric : metrics) {
         segments.push_back({Load(problem.points, {.metrics = {metric}, .path = path})});
       }
-      segments.push_back({Load(problem.points, {.metrics = VectorMetrics(), .path = path})});
+      segments.push_back({Load(problem.points, {.metrics = metrics, .path = path})});
     }
     const QueryRows queries = problem.queries.view();
-    for (const Metric& metric : VectorMetrics()) {
+    for (const Metric& metric : metrics) {
       problem.space = {metric};
       const Answer expected = Ranking(engine(), problem).Expect(Goal::kList, kReach);
       for (const LiveSegment& segment : segments) {

@@ -48,8 +48,10 @@ void PrintTo(const Neighbor& neighbor, std::ostream* out) {
 }
 
 std::string Describe(const Space& space) {
-  constexpr std::array kNames = {"euclidean", "sqeuclidean", "cityblock", "chebyshev", "minkowski",
-                                 "cosine",    "correlation", "dot",       "haversine"};
+  constexpr std::array kNames = {
+      "euclidean",     "sqeuclidean", "cityblock", "chebyshev", "minkowski",  "cosine",
+      "correlation",   "dot",         "haversine", "spearman",  "canberra",   "braycurtis",
+      "jensenshannon", "hamming",     "jaccard",   "dice",      "seuclidean", "mahalanobis"};
   std::string text = kNames.at(static_cast<size_t>(space.metric.kind));
   if (space.metric.kind == MetricKind::kMinkowski) text += absl::StrFormat(" %g", space.metric.p);
   if (!space.box.empty()) text += " in box " + absl::StrJoin(space.box, ",").substr(0, 80);

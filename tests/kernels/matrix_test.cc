@@ -57,7 +57,7 @@ class MatrixTest : public KernelTest {
 VERNIER_INSTANTIATE_BACKENDS(MatrixTest);
 
 TEST_P(MatrixTest, EveryMetricOnEveryDistribution) {
-  for (const Metric& metric : VectorMetrics()) {
+  for (const Metric& metric : AllButHaversine()) {
     for (const auto& [name, draw] : test::kDistributions) {
       SCOPED_TRACE(name);
       ExpectWithinContract(
@@ -101,7 +101,8 @@ TEST_P(MatrixTest, Float64QueriesAgainstFloat32Points) {
 
 // A plain float32 sum is 7.8e-6 out in 768 dimensions, and 4% in the most.
 TEST_P(MatrixTest, LongSumsDoNotDrift) {
-  for (const Metric& metric : VectorMetrics()) {
+  for (const Metric& metric : AllButHaversine()) {
+    if (metric.kind == MetricKind::kMahalanobis) continue;
     ExpectWithinContract(DrawProblem(random(), {metric}, test::Uniform, {4, 2, 4097}));
   }
   ExpectWithinContract(DrawProblem(random(), {}, test::Uniform, {1, 1, kMaxDimension}));
@@ -136,10 +137,10 @@ TEST_P(MatrixTest, EqualRowsAreAtExactlyZero) {
 
 TEST_P(MatrixTest, AnEntryDoesNotDependOnTheSliceItIsIn) {
   constexpr int64_t kRows = 150;
-  for (const Metric& metric : VectorMetrics()) {
+  for (const Metric& drawn : AllButHaversine()) {
     for (const DataType type : {kFloat32, kFloat64}) {
-      const Problem problem =
-          DrawProblem(random(), {metric}, test::Clustered, {kRows, 1, 19, type});
+      const Problem problem = DrawProblem(random(), {drawn}, test::Clustered, {kRows, 1, 19, type});
+      const Metric& metric = problem.space.metric;
       const LoadedSet set(Direct(), {metric}, problem.points);
       const std::vector<double> whole = MatrixOf<double>(metric, set.AllRows(), set.AllRows());
       for (const int64_t size : {1, 7, 129}) {

@@ -1,6 +1,7 @@
 #include "tests/kernels/problems.h"
 
 #include <array>
+#include <bit>
 #include <cmath>
 #include <span>
 
@@ -10,9 +11,19 @@ namespace {
 PointSet DrawDefined(Random& random, const Metric& metric, const test::Distribution& distribution,
                      int64_t rows, const Shape& shape) {
   PointSet points = test::Generate(distribution, shape.type, rows, shape.dim, random.Bits());
-  if (metric.kind != MetricKind::kCosine && metric.kind != MetricKind::kCorrelation) return points;
+  const MetricKind kind = metric.kind;
+  const bool sets = kind == MetricKind::kJaccard || kind == MetricKind::kDice;
+  const bool shares = kind == MetricKind::kJensenShannon;
+  const bool centred = kind == MetricKind::kCorrelation || kind == MetricKind::kSpearman;
   for (int64_t row = 0; row < rows; ++row) {
-    const double level = metric.kind == MetricKind::kCosine ? 0 : points.At(row, 0);
+    for (int axis = 0; (sets || shares) && axis < shape.dim; ++axis) {
+      // Rows that were equal stay so.
+      const double value = points.At(row, axis);
+      const bool dropped = sets && Random(std::bit_cast<uint64_t>(value)).OneIn(2);
+      points.Set(row, axis, dropped ? 0 : shares ? std::abs(value) : value);
+    }
+    if (!centred && !shares && kind != MetricKind::kCosine) continue;
+    const double level = centred ? points.At(row, 0) : 0;
     int axis = 0;
     while (axis < shape.dim && points.At(row, axis) == level) ++axis;
     if (axis == shape.dim) points.Set(row, 0, level == 0 ? 1 : 2 * level);
@@ -62,7 +73,11 @@ Problem DrawProblem(Random& random, const Space& space, const test::Distribution
 
 Problem DrawProblem(Random& random, const Space& space, const test::Distribution& points,
                     const test::Distribution& queries, const Shape& shape) {
-  return {space, DrawDefined(random, space.metric, points, shape.points, shape),
+  Space complete = space;
+  if (IsWhitened(space.metric.kind) && space.metric.whitening == nullptr) {
+    complete.metric.whitening = DrawWhitening(random, space.metric.kind, shape.dim);
+  }
+  return {complete, DrawDefined(random, space.metric, points, shape.points, shape),
           DrawDefined(random, space.metric, queries, shape.queries, shape)};
 }
 
@@ -71,6 +86,24 @@ std::vector<double> DrawBox(Random& random, int dim, double scale) {
   for (double& length : box) length = scale * random.Pick({0.0, 0.7, 1.0, 1.0, 3.0, 12.0});
   box[random.Below(dim)] = scale;
   return box;
+}
+
+std::shared_ptr<const Whitening> DrawWhitening(Random& random, MetricKind kind, int dim) {
+  std::vector<double> scales(dim);
+  for (double& scale : scales) scale = std::exp2(random.Uniform(-6, 6));
+  if (kind == MetricKind::kStandardizedEuclidean) return OrThrow(Whitening::FromVariances(scales));
+
+  // A small ridge under a matrix of rank dim - 1.
+  const PointSet factor = test::Generate(test::Gaussian, kFloat64, dim - 1, dim, random.Bits());
+  std::vector<double> inverse;
+  for (int i = 0; i < dim; ++i) {
+    for (int j = 0; j < dim; ++j) {
+      double sum = i == j ? 1e-3 : 0;
+      for (int k = 0; k < dim - 1; ++k) sum += factor.At(k, i) * factor.At(k, j);
+      inverse.push_back(sum * std::sqrt(scales[i] * scales[j]));
+    }
+  }
+  return OrThrow(Whitening::FromInverseCovariance(inverse));
 }
 
 std::vector<Metric> Norms() {
@@ -85,6 +118,17 @@ std::vector<Metric> VectorMetrics() {
   std::vector<Metric> metrics = Norms();
   metrics.insert(metrics.end(),
                  {{MetricKind::kCosine}, {MetricKind::kCorrelation}, {MetricKind::kDot}});
+  return metrics;
+}
+
+std::vector<Metric> AllButHaversine() {
+  std::vector<Metric> metrics = VectorMetrics();
+  for (const MetricKind kind :
+       {MetricKind::kSpearman, MetricKind::kCanberra, MetricKind::kBrayCurtis,
+        MetricKind::kJensenShannon, MetricKind::kHamming, MetricKind::kJaccard, MetricKind::kDice,
+        MetricKind::kStandardizedEuclidean, MetricKind::kMahalanobis}) {
+    metrics.push_back({kind});
+  }
   return metrics;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "tests/kernels/ranking.h"
@@ -17,7 +18,7 @@ struct Shape {
 };
 
 // Draws points and queries from `distribution`; every fourth query is a copy of a point. Rows that
-// the metric is undefined on are mended.
+// the metric is undefined on are mended, and a metric that lacks its whitening is given one.
 Problem DrawProblem(Random& random, const Space& space, const test::Distribution& distribution,
                     const Shape& shape);
 
@@ -28,7 +29,12 @@ Problem DrawProblem(Random& random, const Space& space, const test::Distribution
 // Periods of the order of `scale`, with some axes left open.
 std::vector<double> DrawBox(Random& random, int dim, double scale = 1);
 
-// The metrics that suit any dimension past 1, and the norms among them, which take a box.
+// Variances over twelve octaves, and for Mahalanobis strong correlations too.
+std::shared_ptr<const Whitening> DrawWhitening(Random& random, MetricKind kind, int dim);
+
+// Each list holds the next. Those of the first may lack a whitening, and those of the second suit
+// any dimension past 1 and almost any row. The norms take a box.
+std::vector<Metric> AllButHaversine();
 std::vector<Metric> VectorMetrics();
 std::vector<Metric> Norms();
 

@@ -1,8 +1,11 @@
 // Every metric on every kind of data, by every route.
 
+#include <array>
 #include <cmath>
 #include <initializer_list>
 
+#include "kernels/metric/estimator.h"
+#include "kernels/metric/rank.h"
 #include "tests/kernels/problems.h"
 #include "tests/kernels/trial.h"
 
@@ -47,6 +50,52 @@ TEST_P(PropertyTest, Chebyshev) { TryEveryDistribution({MetricKind::kChebyshev})
 TEST_P(PropertyTest, Cosine) { TryEveryDistribution({MetricKind::kCosine}); }
 TEST_P(PropertyTest, Correlation) { TryEveryDistribution({MetricKind::kCorrelation}); }
 TEST_P(PropertyTest, Dot) { TryEveryDistribution({MetricKind::kDot}); }
+TEST_P(PropertyTest, Spearman) { TryEveryDistribution({MetricKind::kSpearman}); }
+TEST_P(PropertyTest, Canberra) { TryEveryDistribution({MetricKind::kCanberra}); }
+TEST_P(PropertyTest, BrayCurtis) { TryEveryDistribution({MetricKind::kBrayCurtis}); }
+TEST_P(PropertyTest, JensenShannon) { TryEveryDistribution({MetricKind::kJensenShannon}); }
+TEST_P(PropertyTest, Hamming) { TryEveryDistribution({MetricKind::kHamming}); }
+TEST_P(PropertyTest, Jaccard) { TryEveryDistribution({MetricKind::kJaccard}); }
+TEST_P(PropertyTest, Dice) { TryEveryDistribution({MetricKind::kDice}); }
+TEST_P(PropertyTest, StandardizedEuclidean) {
+  TryEveryDistribution({MetricKind::kStandardizedEuclidean});
+}
+TEST_P(PropertyTest, Mahalanobis) { TryEveryDistribution({MetricKind::kMahalanobis}); }
+
+// Long rows are ranked by sorting, and these last in more than one go.
+TEST_P(PropertyTest, SpearmanOfLongRows) {
+  for (const int dim : {kMaxCountedRow, kMaxCountedRow + 1, 5000}) {
+    for (const auto draw : {test::Gaussian, test::Lattice}) {
+      ExpectExact(DrawProblem(random(), {{MetricKind::kSpearman}}, draw,
+                              {60, 2, dim, random().Pick({kFloat32, kFloat64})}),
+                  Goal::kList, std::array{Reach{.limit = 3}});
+    }
+  }
+}
+
+// Whitening magnifies the thin direction of these points, and the rounding of their values with it.
+TEST_P(PropertyTest, MahalanobisFittedToAThinSlab) {
+  for (const double thickness : {1e-1, 1e-3}) {
+    const auto slab = [&](Random& random, int64_t index, std::span<double> row) {
+      test::Gaussian(random, index, row);
+      row[0] = row[1] - 2 * row[2] + thickness * row[0];
+    };
+    for (const double offset : {0.0, 1e9}) {
+      Problem problem =
+          DrawProblem(random(), {}, test::Affine(slab, 1, offset), {3000, 8, 3, kFloat64});
+      Estimator estimator = OrThrow(Estimator::Create(MetricKind::kMahalanobis, 3));
+      estimator.Add(problem.points);
+      problem.space.metric = OrThrow(estimator.Fit());
+      ExpectExactOnAnyRequest(problem);
+    }
+  }
+}
+
+TEST_P(PropertyTest, MahalanobisInTheMostDimensions) {
+  ExpectExact(DrawProblem(random(), {{MetricKind::kMahalanobis}}, test::Offset,
+                          {60, 2, kMaxMahalanobisDimension}),
+              Goal::kList, std::array{Reach{.limit = 3}});
+}
 
 TEST_P(PropertyTest, Minkowski) {
   for (const double p : {kMinMinkowskiP, 0.5, 1.0, 1.5, 2.0, 3.0, 40.0, 1e6, kInfinity}) {
@@ -91,7 +140,7 @@ TEST_P(PropertyTest, PointsThatHugTheFacesOfABox) {
 
 // From 1e15 the score's own rounding ties points that a filter can still tell apart.
 TEST_P(PropertyTest, QueriesFarOutside) {
-  for (const Metric& metric : VectorMetrics()) {
+  for (const Metric& metric : AllButHaversine()) {
     for (const double distance : {10.0, 1e6, 1e15, 1e30}) {
       SCOPED_TRACE(distance);
       ExpectExactOnAnyRequest(DrawProblem(random(), {metric}, test::Uniform,
@@ -102,7 +151,7 @@ TEST_P(PropertyTest, QueriesFarOutside) {
 }
 
 TEST_P(PropertyTest, PointsThatDifferInTheirLastBits) {
-  for (const Metric& metric : VectorMetrics()) {
+  for (const Metric& metric : AllButHaversine()) {
     for (const int dim : {3, 20}) {
       ExpectExactOnAnyRequest(DrawProblem(random(), {metric}, test::Affine(test::Gaussian, 1, 1e15),
                                           {600, 6, dim, kFloat64}));
@@ -111,13 +160,13 @@ TEST_P(PropertyTest, PointsThatDifferInTheirLastBits) {
 }
 
 TEST_P(PropertyTest, HugeAndTinyFloat64) {
-  for (const Metric& metric : VectorMetrics()) {
+  for (const Metric& metric : AllButHaversine()) {
     for (const int exponent : {-1060, -600, 600, 1020}) TryScales(metric, exponent, exponent);
   }
 }
 
 TEST_P(PropertyTest, QueriesOnAnotherScale) {
-  for (const Metric& metric : VectorMetrics()) {
+  for (const Metric& metric : AllButHaversine()) {
     TryScales(metric, -600, 600);
     TryScales(metric, 600, -600);
     TryScales(metric, 0, random().Pick({-200, 200}));
@@ -125,7 +174,7 @@ TEST_P(PropertyTest, QueriesOnAnotherScale) {
 }
 
 TEST_P(PropertyTest, HugeAndTinyFloat32) {
-  for (const Metric& metric : VectorMetrics()) {
+  for (const Metric& metric : AllButHaversine()) {
     for (const int exponent : {-140, -80, 70, 124}) {
       SCOPED_TRACE(exponent);
       ExpectExactOnAnyRequest(DrawProblem(random(), {metric},
@@ -139,7 +188,7 @@ TEST_P(PropertyTest, EveryRowOnItsOwnScale) {
   const auto scattered = [](Random& random, int64_t index, std::span<double> row) {
     test::Affine(test::Gaussian, std::exp2(random.Uniform(-600, 600)))(random, index, row);
   };
-  for (const Metric& metric : VectorMetrics()) {
+  for (const Metric& metric : AllButHaversine()) {
     for (const int dim : {2, 20}) {
       ExpectExactOnAnyRequest(DrawProblem(random(), {metric}, scattered, {500, 8, dim, kFloat64}));
     }
@@ -148,7 +197,7 @@ TEST_P(PropertyTest, EveryRowOnItsOwnScale) {
 
 // At this offset, narrowing either side to float32 changes the answer.
 TEST_P(PropertyTest, QueriesOfAnotherType) {
-  for (const Metric& metric : VectorMetrics()) {
+  for (const Metric& metric : AllButHaversine()) {
     for (const DataType type : {kFloat32, kFloat64}) {
       const int dim = random().Pick({3, 20});
       Problem problem = DrawProblem(random(), {metric}, test::Offset, {800, 8, dim, type});

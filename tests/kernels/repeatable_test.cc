@@ -13,12 +13,12 @@ class RepeatableTest : public KernelTest {};
 VERNIER_INSTANTIATE_BACKENDS(RepeatableTest);
 
 TEST_P(RepeatableTest, AQueryAloneGetsWhatItGetsInABatch) {
-  for (const Metric& metric : VectorMetrics()) {
+  for (const Metric& metric : AllButHaversine()) {
     for (const int dim : {3, 70}) {
       const Problem problem = DrawProblem(random(), {metric}, test::Gaussian, {200, 140, dim});
       const Ranking ranking(engine(), problem);
       for (const Route& route : Routes()) {
-        const LoadedSet set(route, {metric}, problem.points);
+        const LoadedSet set(route, problem.space, problem.points);
         const int64_t query = random().Below(ranking.queries());
         const List& all = ranking.Of(query);
         EXPECT_EQ(set.Find(problem.queries.view().Slice(query, 1), {.limit = 10}),
@@ -71,18 +71,21 @@ class BackendsTest : public KernelTest {
     }
   }
 
-  // Powers and trigonometry come from each backend's own library.
+  // Powers, logarithms and trigonometry come from each backend's own library.
   static constexpr double kFewUlps = 8;
 };
 INSTANTIATE_TEST_SUITE_P(, BackendsTest, ::testing::Values(test::kCuda),
                          ::testing::PrintToStringParamName());
 
 TEST_P(BackendsTest, AgreeOnVectors) {
-  for (const Metric& metric : VectorMetrics()) {
-    const double ulps = metric.kind == MetricKind::kMinkowski ? kFewUlps : 0;
+  for (const Metric& metric : AllButHaversine()) {
+    const bool alike =
+        metric.kind != MetricKind::kMinkowski && metric.kind != MetricKind::kJensenShannon;
+    const double ulps = alike ? 0 : kFewUlps;
+    const int most = metric.kind == MetricKind::kMahalanobis ? 70 : 300;
     for (const auto& [name, draw] : test::kDistributions) {
       SCOPED_TRACE(name);
-      const Shape shape = {200, 4, random().Pick({2, 3, 16, 17, 33, 300}),
+      const Shape shape = {200, 4, random().Pick({2, 3, 16, 17, 33, most}),
                            random().Pick({kFloat32, kFloat64})};
       ExpectAlike(DrawProblem(random(), {metric}, draw, shape), ulps);
     }

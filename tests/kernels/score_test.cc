@@ -3,7 +3,9 @@
 #include <cmath>
 #include <initializer_list>
 #include <span>
+#include <utility>
 
+#include "kernels/metric/estimator.h"
 #include "tests/kernels/problems.h"
 
 namespace vernier::kernels {
@@ -96,6 +98,84 @@ TEST_P(ScoreTest, TheOtherMetricsFollowTheirDefinitions) {
   ExpectDistance({MetricKind::kDot}, kFloat32, {1, 2, 3}, {4, -2, 3}, -9);
 }
 
+TEST_P(ScoreTest, SpearmanAveragesTiedRanks) {
+  ExpectDistance({MetricKind::kSpearman}, kFloat32, {1, 5, 9, 90}, {-3, 0, 1, 2}, 0);
+  ExpectDistance({MetricKind::kSpearman}, kFloat32, {1, 5, 9, 90}, {4, 3, 2, 1}, 2);
+  ExpectDistance({MetricKind::kSpearman}, kFloat32, {0, -0.0, 7}, {1, 2, 3}, 0.13397459621556135);
+}
+
+TEST_P(ScoreTest, SetsAreTheColumnsThatAreNotZero) {
+  ExpectDistance({MetricKind::kJaccard}, kFloat32, {1, 0, 1, 1, 0}, {1, 1, 0, 1, 0}, 0.5);
+  ExpectDistance({MetricKind::kJaccard}, kFloat32, {2, 0, 3, -1, 0}, {7, 1, 0, 1, -0.0}, 0.5);
+  ExpectDistance({MetricKind::kDice}, kFloat32, {2, 0, 3, -1, 0}, {7, 1, 0, 1, -0.0}, 1.0 / 3);
+  ExpectDistance({MetricKind::kHamming}, kFloat32, {2, 0, 3, -1, 0}, {7, 1, 0, 1, -0.0}, 0.8);
+}
+
+TEST_P(ScoreTest, ZeroOverZeroIsZero) {
+  for (const MetricKind kind :
+       {MetricKind::kJaccard, MetricKind::kDice, MetricKind::kCanberra, MetricKind::kBrayCurtis}) {
+    ExpectDistance({kind}, kFloat32, {0, 0, 0, 0, 0}, {0, 0, 0, 0, 0}, 0);
+  }
+}
+
+TEST_P(ScoreTest, RatiosIgnoreScale) {
+  for (const double s : {0x1p-1074, 1.0, 0x1p1022}) {
+    ExpectDistance({MetricKind::kCanberra}, kFloat64, {3 * s, 3 * s, 0}, {2 * s, -3 * s, 0}, 1.2);
+    ExpectDistance({MetricKind::kBrayCurtis}, kFloat64, {3 * s, 3 * s}, {2 * s, -3 * s}, 1.4);
+    ExpectDistance({MetricKind::kJensenShannon}, kFloat64, {3 * s, 3 * s, 0}, {0, 0, 1},
+                   0.8325546111576977);
+  }
+}
+
+TEST_P(ScoreTest, BrayCurtisPutsARowInfinitelyFarFromItsNegative) {
+  const LoadedSet set(Direct(), {{MetricKind::kBrayCurtis}},
+                      PointSet(kFloat32, {{1, -2}, {-1, 2}}));
+  EXPECT_EQ(set.Find(set.Rows(0, 1), {}), (List{{0, 0}, {kInfinity, 1}}));
+}
+
+// The textbook sum comes out below zero here.
+TEST_P(ScoreTest, JensenShannonResolvesNearRows) {
+  constexpr double kNear = 7.761021453020817e-11;
+  const Metric metric = {MetricKind::kJensenShannon};
+  ExpectDistance(metric, kFloat64, {1, 2}, {1, 2 + 0x1p-30}, kNear, 1e-19);
+  const LoadedSet set(Direct(), {metric}, PointSet(kFloat64, {{1, 2}, {3, 6}, {1, 2 + 0x1p-30}}));
+  const List found = set.Find(set.Rows(0, 1), {});
+  EXPECT_EQ(found.at(1).distance, 0);
+  EXPECT_NEAR(found.at(2).distance, kNear, kNear * test::kScoreTolerance);
+}
+
+TEST_P(ScoreTest, FittedMetricsComeFromTheSetAlone) {
+  const PointSet points(kFloat32, {{0, 0}, {2, 0}, {0, 4}, {2, 8}});
+  for (const auto& [kind, expected] :
+       {std::pair{MetricKind::kStandardizedEuclidean, 0.9045340337332909},
+        std::pair{MetricKind::kMahalanobis, 0.8660254037844386}}) {
+    Estimator estimator = OrThrow(Estimator::Create(kind, 2));
+    estimator.Add(points);
+    const Metric metric = OrThrow(estimator.Fit());
+    ExpectDistance(metric, kFloat32, {1, 1}, {0, 0}, expected);
+    // Whitening each row first would lose ten digits.
+    ExpectDistance(metric, kFloat64, {1e10 + 1, 1e10 + 1}, {1e10, 1e10}, expected);
+
+    const LoadedSet set(Direct(), {metric}, points);
+    const PointSet queries(kFloat32, {{1, 1}, {100, 100}});
+    EXPECT_EQ(set.Search(queries.view(), Goal::kList, {}).lists.at(0),
+              set.Find(queries.view().Slice(0, 1), {}));
+  }
+}
+
+TEST_P(ScoreTest, AWhitenedDistanceMayFitWhereItsGapsDoNot) {
+  const Metric scaled = {.kind = MetricKind::kStandardizedEuclidean,
+                         .whitening = OrThrow(Whitening::FromVariances({16, 16}))};
+  const Metric whitened = {
+      .kind = MetricKind::kMahalanobis,
+      .whitening = OrThrow(Whitening::FromInverseCovariance({0.0625, 0, 0, 0.0625}))};
+  constexpr double kS = 0x1p1021;
+  for (const Metric& metric : {scaled, whitened}) {
+    ExpectDistance(metric, kFloat64, {3 * kS, 4 * kS}, {-3 * kS, -4 * kS}, 2.5 * kS);
+    ExpectDistance(metric, kFloat64, {0x3p-600, 0x4p-600}, {0, 0}, 0x5p-602);
+  }
+}
+
 TEST_P(ScoreTest, HaversineCrossesTheDateLineAndThePoles) {
   ExpectDistance(kHaversine, kFloat64, {0, 179.75}, {0, -179.75}, 55'597.540117, 1e-6);
   ExpectDistance(kHaversine, kFloat64, {89.75, 10}, {89.75, -170}, 55'597.540117, 1e-6);
@@ -115,11 +195,12 @@ TEST_P(ScoreTest, HaversineReducesLongitudesInDegrees) {
 }
 
 TEST_P(ScoreTest, APointIsAtZeroFromItself) {
-  for (const Metric& metric : VectorMetrics()) {
+  for (const Metric& metric : AllButHaversine()) {
     if (metric.kind == MetricKind::kDot) continue;
-    const Problem problem = DrawProblem(random(), {metric}, test::HeavyTails, {50, 1, 7, kFloat64});
+    const Problem problem =
+        DrawProblem(random(), {metric}, test::HeavyTails, {50, 1, 40, kFloat64});
     for (const Route& route : Routes()) {
-      const LoadedSet set(route, {metric}, problem.points);
+      const LoadedSet set(route, problem.space, problem.points);
       EXPECT_THAT(set.Search(set.AllRows(), Goal::kCount, {.max_distance = 0}).totals,
                   ::testing::Each(1))
           << route.name << ", " << Describe(problem);

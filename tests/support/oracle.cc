@@ -5,6 +5,7 @@
 #include <functional>
 #include <limits>
 #include <numbers>
+#include <span>
 
 namespace vernier::test {
 namespace {
@@ -90,6 +91,64 @@ Real GreatCircle(Row<Real> a, Row<Real> b) {
   return 2 * kEarthRadius * std::atan2(std::sqrt(near), std::sqrt(far));
 }
 
+// The places that each value and its equals take in the sorted row, averaged and doubled.
+template <typename Real>
+std::vector<double> Ranks(Row<Real> row) {
+  std::vector<double> values(row.points.dim);
+  for (int axis = 0; axis < row.points.dim; ++axis) values[axis] = row.points.At(row.index, axis);
+  std::vector<double> sorted = values;
+  std::ranges::sort(sorted);
+  for (double& value : values) {
+    const auto [first, last] = std::ranges::equal_range(sorted, value);
+    value = static_cast<double>((first - sorted.begin()) + (last - sorted.begin()));
+  }
+  return values;
+}
+
+template <typename Real>
+Real Spearman(Row<Real> a, Row<Real> b) {
+  const int dim = a.points.dim;
+  const auto centred = [&](const std::vector<double>& ranks) {
+    return Direction<Real>({{ranks.data(), kernels::DataType::kFloat64, 1, dim}, 0}, true);
+  };
+  return Versine(dim, centred(Ranks(a)), centred(Ranks(b)));
+}
+
+template <typename Real>
+Real Share(Real part, Real whole) {
+  return part == 0 && whole == 0 ? 0 : part / whole;
+}
+
+// p ln(p / m) + q ln(q / m) about their mean m: by its series where that form cancels.
+template <typename Real>
+Real EntropiesAboutMean(Real p, Real q) {
+  const Real mean = (p + q) / 2;
+  const Real square = Square(Share(p - q, p + q));
+  if (square > 0.01) {
+    return (p == 0 ? 0 : p * std::log(p / mean)) + (q == 0 ? 0 : q * std::log(q / mean));
+  }
+  Real series = 0;
+  for (int k = 10; k > 0; --k) series = square * (series + Real{1} / (k * (2 * k - 1)));
+  return mean * series;
+}
+
+template <typename Real>
+Real JensenShannon(Row<Real> a, Row<Real> b) {
+  const int dim = a.points.dim;
+  const Real a_total = Sum(dim, [&](int axis) { return a[axis]; });
+  const Real b_total = Sum(dim, [&](int axis) { return b[axis]; });
+  const auto term = [&](int i) { return EntropiesAboutMean(a[i] / a_total, b[i] / b_total); };
+  return std::sqrt(Sum(dim, term) / 2);
+}
+
+template <typename Real>
+Real Mahalanobis(std::span<const double> inverse, Row<Real> a, Row<Real> b) {
+  const int dim = a.points.dim;
+  return std::sqrt(Sum(dim, [&](int i) {
+    return (a[i] - b[i]) * Sum(dim, [&](int j) { return inverse[i * dim + j] * (a[j] - b[j]); });
+  }));
+}
+
 }  // namespace
 
 template <typename Real>
@@ -101,6 +160,10 @@ Real Distance(const Space& space, PointsView a, int64_t i, PointsView b, int64_t
     if (space.box.empty() || space.box[axis] == 0) return std::abs(x[axis] - y[axis]);
     return WrappedGap<Real>(x[axis], y[axis], space.box[axis]);
   };
+  const auto count = [&](const auto& holds) {
+    return Sum(dim, [&](int axis) -> Real { return holds(x[axis], y[axis]) ? 1 : 0; });
+  };
+  const auto in_just_one = [](Real u, Real v) { return (u == 0) != (v == 0); };
   switch (space.metric.kind) {
     case MetricKind::kEuclidean:
       return Norm<Real>(dim, gap, 2);
@@ -120,6 +183,28 @@ Real Distance(const Space& space, PointsView a, int64_t i, PointsView b, int64_t
       return -Sum(dim, [&](int axis) { return x[axis] * y[axis]; });
     case MetricKind::kHaversine:
       return GreatCircle(x, y);
+    case MetricKind::kSpearman:
+      return Spearman(x, y);
+    case MetricKind::kCanberra:
+      return Sum(dim,
+                 [&](int axis) { return Share(gap(axis), std::abs(x[axis]) + std::abs(y[axis])); });
+    case MetricKind::kBrayCurtis:
+      return Share(Sum(dim, gap), Sum(dim, [&](int axis) { return std::abs(x[axis] + y[axis]); }));
+    case MetricKind::kJensenShannon:
+      return JensenShannon(x, y);
+    case MetricKind::kHamming:
+      return count(std::not_equal_to()) / dim;
+    case MetricKind::kJaccard:
+      return Share(count(in_just_one), count([](Real u, Real v) { return u != 0 || v != 0; }));
+    case MetricKind::kDice:
+      return Share(count(in_just_one), count([](Real u, Real) { return u != 0; }) +
+                                           count([](Real, Real v) { return v != 0; }));
+    case MetricKind::kStandardizedEuclidean:
+      return std::sqrt(Sum(dim, [&](int axis) {
+        return Square(gap(axis)) / space.metric.whitening->parameters()[axis];
+      }));
+    case MetricKind::kMahalanobis:
+      return Mahalanobis(space.metric.whitening->parameters(), x, y);
   }
   return std::numeric_limits<Real>::quiet_NaN();
 }
@@ -130,12 +215,14 @@ template long double Distance(const Space&, PointsView, int64_t, PointsView, int
 Truth TrueDistance(const Space& space, PointsView a, int64_t i, PointsView b, int64_t j,
                    double relative) {
   const long double value = Distance(space, a, i, b, j);
+  if (std::isinf(value)) return {value, 0};
   // What one float64 operation may lose, however small its result.
   constexpr long double kUnderflow = std::numeric_limits<double>::denorm_min();
   long double tolerance = kUnderflow + relative * std::abs(value);
   switch (space.metric.kind) {
     case MetricKind::kCosine:
     case MetricKind::kCorrelation:
+    case MetricKind::kSpearman:
       tolerance += 0x1p-50 * std::sqrt(value) + 0x1p-80;
       break;
     case MetricKind::kDot:
@@ -145,6 +232,19 @@ Truth TrueDistance(const Space& space, PointsView a, int64_t i, PointsView b, in
       break;
     case MetricKind::kHaversine:
       tolerance += 1e-8;
+      break;
+    case MetricKind::kJensenShannon:
+      tolerance += 1e-13;
+      break;
+    case MetricKind::kStandardizedEuclidean:
+      tolerance += a.dim * kUnderflow;
+      break;
+    case MetricKind::kMahalanobis:
+      tolerance += a.dim * kUnderflow * a.dim;
+      tolerance += (a.dim + 2) * 0x1p-53 * Sum(a.dim, [&](int axis) {
+                     return std::abs(static_cast<long double>(a.At(i, axis)) - b.At(j, axis)) *
+                            std::sqrt(space.metric.whitening->parameters()[axis * a.dim + axis]);
+                   });
       break;
     default:
       break;
