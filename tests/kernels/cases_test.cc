@@ -48,7 +48,8 @@ class CasesTest : public KernelTest {
                           const Check& check) {
     for (const int dim : {points.dim, points.dim + 1, 33}) {
       PointSet grown = test::PadColumns(points, dim);
-      Space space = {.box = setting.box};
+      Space space;
+      space.box = setting.box;
       if (!space.box.empty()) space.box.resize(dim);
       Layout layout = setting.layout;
       if (dim > points.dim && setting.far_points) {
