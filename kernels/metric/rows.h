@@ -15,6 +15,11 @@ namespace vernier::kernels {
 
 template <typename T, typename Backend>
 void PrepareRows(Backend& device, PointsView points, Formula formula, double* out) {
+  if (formula.transform == Transform::kNone) {  // Value by value, so that short rows coalesce too.
+    const T* values = points.Row<T>(0);
+    return ForEach(device, points.rows * points.dim,
+                   [=] VERNIER_KERNEL(int64_t i) { out[i] = values[i]; });
+  }
   const int width = formula.Width(points.dim);
   ForEachRow(device, points.rows, points.dim, [=] VERNIER_KERNEL(auto team, int64_t row) {
     WithTransformed(team, formula, points.Row<T>(row), points.dim, [&](const auto& value) {

@@ -17,32 +17,36 @@ namespace vernier::kernels {
 // work.
 inline constexpr uint32_t kFewPoints = 512;
 
-template <typename Probe>
-VERNIER_INLINE Found NearestOfFew(const Probe& probe) {
-  constexpr uint32_t kPlaceBits = kFewPoints - 1;
-  const int32_t size = probe.tree().size;
-  uint32_t least = INT32_MAX;  // The top of a key, over its place.
-  uint32_t second = INT32_MAX;
-#ifdef __CUDA_ARCH__
-#pragma unroll 8
-#endif
-  for (int32_t place = 0; place < size; ++place) {
-    const uint32_t next = (UpperHalf(probe.PointKey(place)) & ~kPlaceBits) | place;
-    second = Min(second, Max(least, next));
-    least = Min(least, next);
+// The two least keys of one query so far, each cut short to make room for its place.
+class TwoLeast {
+ public:
+  VERNIER_INLINE void Add(double key, int32_t place) {
+    const uint32_t next = (UpperHalf(key) & ~kPlaceBits) | place;
+    second_ = Min(second_, Max(least_, next));
+    least_ = Min(least_, next);
   }
-  const auto first = static_cast<int32_t>(least & kPlaceBits);
-  const double key = probe.PointKey(first);
-  Found best = Examine(probe, first, key);
 
-  const uint32_t farthest = probe.UpperHalfPast(UpperHalf(key));
-  if ((second & ~kPlaceBits) > farthest) return best;
-  for (int32_t place = 0; place < size; ++place) {
-    const double rival = probe.PointKey(place);
-    if (UpperHalf(rival) <= farthest) best = Min(best, Examine(probe, place, rival));
+  // The nearest point, once all have been added. Only a near tie needs another look at them.
+  template <typename Probe>
+  VERNIER_INLINE Found Nearest(const Probe& probe) const {
+    const auto first = static_cast<int32_t>(least_ & kPlaceBits);
+    const double key = probe.PointKey(first);
+    Found best = Examine(probe, first, key);
+    const uint32_t farthest = probe.UpperHalfPast(UpperHalf(key));
+    if ((second_ & ~kPlaceBits) > farthest) return best;
+    for (int32_t place = 0; place < probe.tree().size; ++place) {
+      const double rival = probe.PointKey(place);
+      if (UpperHalf(rival) <= farthest) best = Min(best, Examine(probe, place, rival));
+    }
+    return best;
   }
-  return best;
-}
+
+ private:
+  static constexpr uint32_t kPlaceBits = kFewPoints - 1;
+
+  uint32_t least_ = INT32_MAX;
+  uint32_t second_ = INT32_MAX;
+};
 
 inline bool IsAssignment(const TreeView& tree, const Target& target, const Batch& batch) {
   constexpr int kManyQueries = 4096;
@@ -60,12 +64,25 @@ Answers Assign(Backend& device, TreeView tree, Target target, Batch batch) {
   int64_t* starts = answers.starts.data();
   int64_t* counts = answers.counts.data();
   Neighbor* neighbors = answers.neighbors.data();
-  ForEach(device, batch.size, [=] VERNIER_KERNEL(int64_t query) {
-    const Found best = NearestOfFew(Probe<double, kWidth>(tree, batch.formula, batch.Query(query)));
-    const Reach reach = batch.reaches[query];
-    starts[query] = query;
-    counts[query] = best.distance <= reach.max_distance ? Min<int64_t>(reach.limit, 1) : 0;
-    neighbors[query] = {best.distance, target.first_id + best.row};
+  // Each thread takes two queries, which share the loads that would otherwise bound it.
+  const int64_t half = CeilDiv(batch.size, 2);
+  ForEach(device, half, [=] VERNIER_KERNEL(int64_t i) {
+    const int64_t other = Min<int64_t>(i + half, batch.size - 1);
+    const Probe<double, kWidth> probes[] = {{tree, batch.formula, batch.Query(i)},
+                                            {tree, batch.formula, batch.Query(other)}};
+    TwoLeast least[2];
+    for (int32_t place = 0; place < tree.size; ++place) {
+      least[0].Add(probes[0].PointKey(place), place);
+      least[1].Add(probes[1].PointKey(place), place);
+    }
+    const auto report = [&](int64_t query, Found best) {
+      const Reach reach = batch.reaches[query];
+      starts[query] = query;
+      counts[query] = best.distance <= reach.max_distance ? Min<int64_t>(reach.limit, 1) : 0;
+      neighbors[query] = {best.distance, target.first_id + best.row};
+    };
+    report(i, least[0].Nearest(probes[0]));
+    if (other == i + half) report(other, least[1].Nearest(probes[1]));
   });
   return answers;
 }

@@ -47,7 +47,7 @@ class RadiusVisitor {
     const auto reached = [&](int lane) { return node.tickets[lane] <= cutoff_.farthest; };
     if (CountBits(team_.Vote(reached)) < kLanes / 3 || NeedsRows()) return;
     const auto take_if_inside = [&](int lane) {
-      const int32_t box = node.boxes.first + lane;
+      const int32_t box = node.first_box + lane;
       if (!reached(lane) || !IsInside(box)) return 0;
       node.tickets[lane] = kNoTicket;
       return probe_.tree().populations[box];

@@ -67,7 +67,7 @@ struct OpenNode {
   template <typename T>
   using Lanes = typename Team::template Lanes<T>;
 
-  Stretch boxes;
+  int32_t first_box;
   Lanes<Ticket> tickets;
   Lanes<Stretch> contents;
 
@@ -78,13 +78,16 @@ struct OpenNode {
     const auto ticket = [&](int lane) {
       return lane < boxes.count ? TicketOf(keys[lane], lane) : kNoTicket;
     };
-    return With(team, probe.tree(), boxes, team.Map(kLanes, ticket));
+    const auto holds = [&](int lane) { return probe.tree().contents[boxes.first + lane]; };
+    return {boxes.first, team.Map(kLanes, ticket), team.Map(boxes.count, holds)};
   }
 
-  VERNIER_INLINE static OpenNode With(Team team, const TreeView& tree, Stretch boxes,
-                                      const Lanes<Ticket>& tickets) {
-    return {boxes, tickets,
-            team.Map(boxes.count, [&](int lane) { return tree.contents[boxes.first + lane]; })};
+  VERNIER_INLINE static OpenNode Again(Team team, const TreeView& tree, int32_t first_box,
+                                       const Lanes<Ticket>& tickets) {
+    const auto holds = [&](int lane) {
+      return tree.contents[first_box + (tickets[lane] != kNoTicket ? lane : 0)];
+    };
+    return {first_box, tickets, team.Map(kLanes, holds)};
   }
 
   VERNIER_INLINE Ticket Nearest(Team team) const {
@@ -117,7 +120,7 @@ class Trail {
     const Ticket nearest = node.Nearest(team_);
     team_.ForEachLane([&](int lane) {
       if (lane != depth_) return;
-      boxes_[lane] = node.boxes;
+      first_boxes_[lane] = node.first_box;
       nearest_[lane] = nearest;
     });
     tickets_[depth_++] = node.tickets;
@@ -129,7 +132,7 @@ class Trail {
         team_.Vote([&](int lane) { return nearest_[lane] <= farthest; }) & ((1U << depth_) - 1);
     if (open == 0) return false;
     depth_ = kLanes - 1 - LeadingZeros(open);
-    node = OpenNode<Team>::With(team_, tree, team_.From(boxes_, depth_), tickets_[depth_]);
+    node = OpenNode<Team>::Again(team_, tree, team_.From(first_boxes_, depth_), tickets_[depth_]);
     return true;
   }
 
@@ -137,7 +140,7 @@ class Trail {
   Team team_;
   Tickets* tickets_;
   int depth_ = 0;
-  typename Team::template Lanes<Stretch> boxes_{};
+  typename Team::template Lanes<int32_t> first_boxes_{};
   Tickets nearest_{};
 };
 
@@ -150,7 +153,7 @@ VERNIER_INLINE Ticket SettleTies(Team team, const Probe& probe, const Cutoff& cu
   typename Team::template Lanes<double> floors{};
   const uint32_t upper = team.Least([&](int lane) {
     if (node.tickets[lane] <= cutoff.farthest) {
-      const int32_t box = node.boxes.first + lane;
+      const int32_t box = node.first_box + lane;
       floors[lane] = probe.Floor(box);
       if (Found{floors[lane], probe.tree().least_rows[box]} < cutoff.last) {
         return UpperHalf(floors[lane]);
