@@ -129,8 +129,11 @@ absl::StatusOr<std::optional<SetInfo>> FindSet(const Client& client, const std::
 absl::Status CreateProvisionally(const Client& client, const Arguments& arguments,
                                  const std::string& name, const Schema& schema, Undo& undo) {
   VERNIER_RETURN_IF_ERROR(client.CreateSet(name, schema).status());
-  undo.Arm([server = arguments.server, name] {
-    const absl::Status status = Client(server, {.timeout = absl::Seconds(3)}).DeleteSet(name);
+  undo.Arm([server = arguments.server, shared = arguments.command == Command::kLoad, name] {
+    const Client fresh(server, {.timeout = absl::Seconds(3)});
+    const absl::StatusOr<SetInfo> set = fresh.GetSet(name);
+    if (shared && set.ok() && set->point_count > 0) return;
+    const absl::Status status = set.ok() ? fresh.DeleteSet(name) : set.status();
     if (!status.ok()) absl::FPrintF(stderr, "vernier: could not drop the set %s\n", name);
   });
   return absl::OkStatus();

@@ -42,7 +42,7 @@ absl::StatusOr<Points> ReadInput(const std::string& path, ReadOptions options, c
 // The set, or nothing if there is none of that name.
 absl::StatusOr<std::optional<SetInfo>> FindSet(const Client& client, const std::string& name);
 
-// Creates a set that `undo` deletes.
+// Creates a set that `undo` deletes. That of a load stays if anyone has written to it by then.
 absl::Status CreateProvisionally(const Client& client, const Arguments& arguments,
                                  const std::string& name, const Schema& schema, Undo& undo);
 

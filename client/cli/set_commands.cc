@@ -75,6 +75,24 @@ absl::StatusOr<Upload> PrepareUpload(const Arguments& arguments,
   return upload;
 }
 
+absl::Status CheckSchema(const SetInfo& set, const Schema& wanted) {
+  if (wanted == set.schema) return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrFormat(
+      "the set %1$s is %2$s, and cannot become %3$s: `vernier drop %1$s` and load it again",
+      set.name, Summarize(set.schema), Summarize(wanted)));
+}
+
+// Another load may have created the set while this one read its files.
+absl::Status CreateOrJoin(const Client& client, const Arguments& arguments, Schema schema,
+                          Undo& creation) {
+  const std::string name = SetName(arguments);
+  absl::Status created = CreateProvisionally(client, arguments, name, schema, creation);
+  if (!absl::IsAlreadyExists(created) || !(arguments.append || arguments.replace)) return created;
+  VERNIER_ASSIGN_OR_RETURN(const SetInfo set, client.GetSet(name));
+  schema.type = TypeOf(arguments).value_or(set.schema.type);
+  return CheckSchema(set, schema);
+}
+
 }  // namespace
 
 absl::Status Load(const Client& client, const Arguments& arguments) {
@@ -85,15 +103,10 @@ absl::Status Load(const Client& client, const Arguments& arguments) {
         absl::StrFormat("the set %s exists: add --append or --replace", name));
   }
   VERNIER_ASSIGN_OR_RETURN(const Upload upload, PrepareUpload(arguments, existing));
-  if (existing && upload.schema != existing->schema) {
-    return absl::FailedPreconditionError(absl::StrFormat(
-        "the set %1$s is %2$s, and cannot become %3$s: `vernier drop %1$s` and load it again", name,
-        Summarize(existing->schema), Summarize(upload.schema)));
-  }
+  if (existing) VERNIER_RETURN_IF_ERROR(CheckSchema(*existing, upload.schema));
 
   Undo creation;
-  if (!existing)
-    VERNIER_RETURN_IF_ERROR(CreateProvisionally(client, arguments, name, upload.schema, creation));
+  if (!existing) VERNIER_RETURN_IF_ERROR(CreateOrJoin(client, arguments, upload.schema, creation));
   const std::vector<PointsView> parts(upload.files.begin(), upload.files.end());
   VERNIER_ASSIGN_OR_RETURN(const WriteResult written,
                            client.Write(name, parts, {.replace = arguments.replace}));

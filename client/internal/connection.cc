@@ -36,6 +36,10 @@ absl::Status Translate(const grpc::Status& status, const std::string& address) {
       return {code, absl::StrFormat("the server at %s is not Vernier, or is too old", address)};
     case absl::StatusCode::kDeadlineExceeded:
       return {code, absl::StrFormat("the call to %s did not end within its timeout", address)};
+    case absl::StatusCode::kCancelled:
+      return {code, absl::StrFormat("the server at %s cancelled the call: it is stopping, or this "
+                                    "end paused for longer than its --stall-timeout",
+                                    address)};
     default:
       return {code, status.error_message()};
   }

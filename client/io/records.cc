@@ -25,6 +25,7 @@ bool RecordReader::Next(Record& record) {
   while (next_ != end_) {
     ReadLine(record);
     if (record.width() > 0 || record.unclosed) return true;
+    if (first_empty_row_ == 0 && record.cells.size() > 1) first_empty_row_ = record.line;
   }
   return false;
 }

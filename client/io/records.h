@@ -32,6 +32,9 @@ class RecordReader {
   // Reads the next record that has something in it. False at the end of the text.
   bool Next(Record& record);
 
+  // The first line passed over that had separators but no values, or 0.
+  int64_t first_empty_row() const { return first_empty_row_; }
+
  private:
   bool At(char c) const { return next_ != end_ && *next_ == c; }
   bool AtLineEnd() const { return next_ == end_ || *next_ == '\n' || *next_ == '\r'; }
@@ -48,6 +51,7 @@ class RecordReader {
   char separator_;
   char other_separator_;  // The same, but for the tab of kBlanks.
   int64_t line_ = 1;
+  int64_t first_empty_row_ = 0;
 };
 
 }  // namespace vernier::io

@@ -58,7 +58,8 @@ absl::Status CheckNotTotals(const Record& last_row) {
 }
 
 absl::StatusOr<Points> ReadRows(std::string_view text, const Layout& layout,
-                                std::span<const int64_t> columns, std::optional<char> decimal) {
+                                std::span<const int64_t> columns, std::optional<char> decimal,
+                                std::vector<std::string>& notes) {
   RecordReader reader(text, layout.separator);
   reader.SkipLines(layout.sample.front().line - 1);
   NumberReader numbers(layout.separator == ',' ? decimal.value_or('.') : decimal);
@@ -83,6 +84,11 @@ absl::StatusOr<Points> ReadRows(std::string_view text, const Layout& layout,
   }
   VERNIER_RETURN_IF_ERROR(numbers.Finish());
   VERNIER_RETURN_IF_ERROR(CheckNotTotals(row));
+  // This is how pandas writes a row of NaN, and the caller may be counting on its place.
+  if (const int64_t empty = reader.first_empty_row(); empty > 0 && empty < row.line) {
+    notes.push_back(absl::StrFormat(
+        "skipped the rows with no values, the first on line %d; ids do not count them", empty));
+  }
   return Points(std::move(values), std::ssize(columns));
 }
 
@@ -124,8 +130,9 @@ absl::StatusOr<PointFile> ParseTable(std::string_view text, const ReadOptions& o
   VERNIER_RETURN_IF_ERROR(CheckRow(layout, width, layout.model()));
   for (const Record& row : layout.sample) VERNIER_RETURN_IF_ERROR(CheckRow(layout, width, row));
   VERNIER_ASSIGN_OR_RETURN(const std::vector<int64_t> columns, ChooseColumns(layout, options, xyz));
-  VERNIER_ASSIGN_OR_RETURN(Points points, ReadRows(text, layout, columns, options.decimal));
-  return PointFile{.points = std::move(points), .notes = Notes(layout, columns, options)};
+  std::vector<std::string> notes = Notes(layout, columns, options);
+  VERNIER_ASSIGN_OR_RETURN(Points points, ReadRows(text, layout, columns, options.decimal, notes));
+  return PointFile{.points = std::move(points), .notes = std::move(notes)};
 }
 
 }  // namespace vernier::io

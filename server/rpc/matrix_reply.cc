@@ -19,6 +19,8 @@ using kernels::DataType;
 
 // The allocator reuses a buffer this large, where it would map a much larger one afresh.
 constexpr int64_t kMaxBlockBytes = 8 << 20;
+// The engine copies a block's queries as float64, which for few columns dwarfs the entries.
+constexpr int64_t kMaxQueryValues = 1 << 24;
 
 // Consecutive entries of the matrix: whole rows, or a stretch of one row.
 struct Block {
@@ -151,6 +153,7 @@ class MatrixReply final : public Reply<v1::MatrixResponse> {
     Block block = {.first_row = next_ / width, .first_column = next_ % width};
     block.columns = std::min(width - block.first_column, max_entries);
     block.rows = block.columns == width ? max_entries / width : 1;
+    block.rows = std::min(block.rows, kMaxQueryValues / operands_.data.dim());
     block.strips = operands_.resident->Range(block.first_column, block.columns);
     block.values = std::make_unique_for_overwrite<std::byte[]>(block.entries() * SizeOf(type_));
     return block;

@@ -47,6 +47,18 @@ TEST_P(SetCommandTest, OverwritesOnlyWhenTold) {
   EXPECT_EQ(Out("echo 0 | vernier matrix s -"), "7\n");
 }
 
+TEST_P(SetCommandTest, AppendsToASetThatAppearedWhileItReadItsFiles) {
+  // The pipe opens only once the slow load has looked for the set.
+  const auto race = [](const std::string& set, const std::string& flags) {
+    return "mkfifo " + set + ".csv; vernier load " + set + " " + set + ".csv " + flags +
+           " & { echo 5 | vernier load " + set + " -; echo 6; } >" + set + ".csv; wait $!";
+  };
+  EXPECT_EQ(Out(race("s", "--append") + " && echo 0 | vernier matrix s -"), "5,6\n");
+  EXPECT_THAT(Err(race("t", "")), HasSubstr("already a set"));
+  EXPECT_THAT(Err(race("u", "--append --metric dot")), HasSubstr("cannot become"));
+  EXPECT_EQ(Out("echo 0 | vernier matrix u -"), "5\n");
+}
+
 TEST_P(SetCommandTest, RoundsOnlyWhenTold) {
   folder().Write("bytes.npy", Npy("|u1", "(1,)", "\7"));
   EXPECT_THAT(Out("vernier load s bytes.npy && vernier list"), HasSubstr("s,1,1,float32"));

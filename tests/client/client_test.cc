@@ -2,11 +2,13 @@
 #include "client/client.h"
 
 #include <array>
+#include <chrono>
 #include <cmath>
 #include <numeric>
 #include <optional>
 #include <string>
 #include <thread>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -288,6 +290,29 @@ TEST_P(ClientTest, AStreamOutlivesItsClientAndCanBeAbandoned) {
     EXPECT_EQ((*endless.begin()).value().info.query_count, 200'000);
   }
   EXPECT_EQ(All(client().Nearest("long", At({7}), {})), (Neighbors{{0, 7, 0}}));
+}
+
+TEST_P(ClientTest, AReaderThatPausedTooLongIsToldSo) {
+  const TestServer impatient(GetParam(), {.stall_timeout = std::chrono::milliseconds(20)});
+  const Points points(std::vector<float>(100'000), 1);
+  Stream<MatrixBlock> endless = Client(impatient.address()).Matrix(points, Self{});
+  ASSERT_TRUE((*endless.begin()).ok());
+  while (impatient.server().usage().open_calls > 0) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  const absl::Status status = Outcome(std::move(endless));
+  EXPECT_TRUE(absl::IsCancelled(status)) << status;
+  EXPECT_THAT(std::string(status.message()), HasSubstr("--stall-timeout"));
+}
+
+TEST_P(ClientTest, ANarrowMatrixTakesItsQueriesAFewAtATime) {
+  constexpr int kDimension = 1 << 22;
+  const Points points(std::vector<uint8_t>(size_t{5} * kDimension), kDimension);
+  std::vector<int64_t> first_rows;
+  for (const auto& block : client().Matrix(points.Slice(0, 1), points)) {
+    first_rows.push_back(block.value().first_row);
+  }
+  EXPECT_THAT(first_rows, ElementsAre(0, 4));
 }
 
 TEST_P(ClientTest, ThreadsShareAClient) {

@@ -32,6 +32,11 @@ std::string Refusal(const std::string& text, const ReadOptions& options = {}) {
   return std::string(status.message());
 }
 
+TEST(TableFileTest, SaysWhenRowsWithNoValuesShiftTheIds) {
+  EXPECT_THAT(Parse("1,1\n,\n5,5\n,\n7,7\n").value().notes, ElementsAre(HasSubstr("line 2; ids")));
+  EXPECT_THAT(Parse("1,1\n\n5,5\n,\n").value().notes, IsEmpty());
+}
+
 TEST(TableFileTest, EveryWayToSaveATableGivesTheSamePoints) {
   for (const char* text : {
            "1.5,-2\n30,4.25\n",
