@@ -36,6 +36,9 @@ absl::Status Output::Open(const std::string& path) {
     partial_path_ = absl::StrFormat("%s.%d.partial", path_, getpid());
     file_ = open(partial_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (file_ >= 0) partial_file_.Arm([partial = partial_path_] { unlink(partial.c_str()); });
+    // Not every file system has permissions, so this may fail.
+    if (exists(existing))
+      std::filesystem::permissions(partial_path_, existing.permissions(), error);
   }
   if (file_ < 0) Fail();
   return status_;

@@ -40,6 +40,12 @@ TEST_P(QueryCommandTest, EitherSideIsASetAFileOrStandardInput) {
   EXPECT_THAT(Err("touch ties; vernier knn ties -k 1"), HasSubstr("both a set and a file"));
 }
 
+TEST_P(QueryCommandTest, APrivateOutputFileStaysPrivate) {
+  EXPECT_EQ(Out("umask 022; install -m 600 /dev/null out.csv; vernier matrix ties -o out.csv && "
+                "stat -c %a out.csv"),
+            "600\n");
+}
+
 TEST_P(QueryCommandTest, KnnTakesItsFlags) {
   EXPECT_EQ(Out("vernier knn ties origin.csv -k 9 --max-distance 4 --metric chebyshev"),
             "query,id,distance\n0,4,1\n0,1,4\n0,3,4\n");
