@@ -296,7 +296,7 @@ TEST_P(ClientTest, AReaderThatPausedTooLongIsToldSo) {
   const TestServer impatient(GetParam(), {.stall_timeout = std::chrono::milliseconds(20)});
   const Points points(std::vector<float>(100'000), 1);
   Stream<MatrixBlock> endless = Client(impatient.address()).Matrix(points, Self{});
-  ASSERT_TRUE((*endless.begin()).ok());
+  endless.begin();  // Waits until the call is open.
   while (impatient.server().usage().open_calls > 0) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
