@@ -24,6 +24,7 @@ class Index {
   virtual ~Index() = default;
 
   virtual bool Serves(const Formula& formula) const = 0;
+  virtual bool PrunesTies() const = 0;  // Whether equal rows cost it nothing.
   virtual int64_t bytes() const = 0;
   // `device` is of the backend that built the index.
   virtual Answers Search(Device& device, const Target& target, const Batch& batch) const = 0;
@@ -64,6 +65,10 @@ class Device : public Memory {
   virtual std::unique_ptr<Index> BuildTree(PointsView points, const Formula& formula) = 0;
   // Null if the rows span a range that the scan's bound does not cover.
   virtual std::unique_ptr<Index> BuildScan(PointsView points, const Formula& formula) = 0;
+
+  // See refine/copies.h.
+  virtual Array<int32_t> CountCopies(PointsView points) = 0;
+  virtual Array<uint32_t> FirstCopies(const Array<int32_t>& copies, int64_t most) = 0;
 
   // Answers `only` those queries, or all if it is empty.
   virtual Answers SearchDirect(const Target& target, const Batch& batch,

@@ -60,8 +60,8 @@ struct MatrixRequest {
   QueryRows rows;
   SegmentRows columns;
   DataType type = DataType::kFloat32;  // Of the result.
-  bool paired = false;      // Only row i with column i. There are as many of each.
-  bool similarity = false;  // 1 / (1 + distance), for a metric that is never negative.
+  bool paired = false;                 // Only row i with column i. There are as many of each.
+  bool similarity = false;             // 1 / (1 + distance), for a metric that is never negative.
 };
 
 struct ReduceRequest {

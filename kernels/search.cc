@@ -21,6 +21,22 @@ Reaches Summarize(std::span<const Reach> reaches, int64_t rows) {
   return summary;
 }
 
+Answers SearchSegment(Device& device, const Scoring& scoring, const LiveSegment& part,
+                      const Batch& batch) {
+  const Segment& segment = *part.segment;
+  const ScoredRows scored = scoring.RowsOf(segment);
+  Target target{scored.points, segment.first_id(), part.live ? part.live->data() : nullptr};
+  Bitmap first_copies;
+  if (segment.copies().size() > 0 && batch.goal == Goal::kList && !batch.reaches.any_resumes &&
+      !part.live) {
+    // That keeps one more than the longest list, in case a query excludes one.
+    first_copies = device.FirstCopies(segment.copies(), batch.reaches.max_limit);
+    target.live = first_copies.data();
+  }
+  return scored.index != nullptr ? scored.index->Search(device, target, batch)
+                                 : device.SearchDirect(target, batch, {});
+}
+
 }  // namespace
 
 SetAnswers SearchSet(Device& device, std::span<const LiveSegment> set, const Metric& metric,
@@ -38,11 +54,7 @@ SetAnswers SearchSet(Device& device, std::span<const LiveSegment> set, const Met
 
   SetAnswers answers;
   for (const LiveSegment& part : set) {
-    const ScoredRows scored = scoring.RowsOf(*part.segment);
-    const Target target{scored.points, part.segment->first_id(),
-                        part.live ? part.live->data() : nullptr};
-    Answers found = scored.index != nullptr ? scored.index->Search(device, target, batch)
-                                            : device.SearchDirect(target, batch, {});
+    Answers found = SearchSegment(device, scoring, part, batch);
     if (goal == Goal::kMark) {
       answers.marks.push_back(std::move(found.marks));
     } else {

@@ -39,6 +39,11 @@ Segment::Segment(Device& device, Array<std::byte> values, DataType type, int dim
       half_box_(Array<double>::CopyOf(device, HalfBox(options.box))),
       defects_(defects) {
   for (const Metric& metric : options.metrics) AddIndex(device, metric, options.path);
+  const bool ties_cost = std::ranges::any_of(options.metrics, [&](const Metric& metric) {
+    const Index* index = IndexFor(FormulaOf(metric, half_box()));
+    return index == nullptr || !index->PrunesTies();
+  });
+  if (ties_cost) copies_ = device.CountCopies(points_);
 }
 
 void Segment::AddIndex(Device& device, const Metric& metric, Path path) {
@@ -59,7 +64,8 @@ void Segment::AddIndex(Device& device, const Metric& metric, Path path) {
 }
 
 int64_t Segment::bytes() const {
-  int64_t total = values_.bytes() + half_box_.bytes() + (ranked_ ? ranked_->bytes() : 0);
+  int64_t total =
+      values_.bytes() + half_box_.bytes() + copies_.bytes() + (ranked_ ? ranked_->bytes() : 0);
   for (const auto& index : indexes_) total += index->bytes();
   return total;
 }

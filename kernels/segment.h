@@ -47,6 +47,8 @@ class Segment {
   const double* half_box() const { return half_box_.data(); }
   const Segment* ranked() const { return ranked_.get(); }  // Null unless Spearman is indexed.
   const Index* IndexFor(const Formula& formula) const;     // Null if direct tiles serve it.
+  // For each row, how many equal ones come before it. Empty if that would spare a search nothing.
+  const Array<int32_t>& copies() const { return copies_; }
 
  private:
   void AddIndex(Device& device, const Metric& metric, Path path);
@@ -58,6 +60,7 @@ class Segment {
   Defects defects_;
   std::vector<std::unique_ptr<Index>> indexes_;
   std::unique_ptr<const Segment> ranked_;  // The rows' ranks, indexed for correlation.
+  Array<int32_t> copies_;
 };
 
 using Bitmap = Array<uint32_t>;

@@ -10,6 +10,7 @@
 #include "kernels/cpu/launch.h"
 #include "kernels/metric/rank.h"
 #include "kernels/metric/rows.h"
+#include "kernels/refine/copies.h"
 #include "kernels/refine/merge.h"
 
 namespace vernier::kernels {
@@ -50,6 +51,14 @@ void CpuDevice::Whiten(PointsView points, const Formula& formula, const double* 
 
 void CpuDevice::Gather(PointsView points, const Array<int64_t>& rows, std::byte* out) {
   GatherRows(*this, points, rows, out);
+}
+
+Array<int32_t> CpuDevice::CountCopies(PointsView points) {
+  return WithType(points.type, [&]<typename T>(T) { return CountEarlierCopies<T>(*this, points); });
+}
+
+Array<uint32_t> CpuDevice::FirstCopies(const Array<int32_t>& copies, int64_t most) {
+  return KeepFirstCopies(*this, copies, most);
 }
 
 Answers CpuDevice::Merge(const Batch& batch, const Answers& a, const Answers& b) {

@@ -35,6 +35,8 @@ class CpuDevice final : public Device {
   int TreeCrossover(int64_t rows, const Formula& formula) const override;
   std::unique_ptr<Index> BuildTree(PointsView points, const Formula& formula) override;
   std::unique_ptr<Index> BuildScan(PointsView points, const Formula& formula) override;
+  Array<int32_t> CountCopies(PointsView points) override;
+  Array<uint32_t> FirstCopies(const Array<int32_t>& copies, int64_t most) override;
   Answers SearchDirect(const Target& target, const Batch& batch,
                        std::span<const int32_t> only) override;
   Answers Merge(const Batch& batch, const Answers& a, const Answers& b) override;

@@ -8,6 +8,7 @@
 #include "kernels/cuda/scan_kernels.h"
 #include "kernels/metric/rank.h"
 #include "kernels/metric/rows.h"
+#include "kernels/refine/copies.h"
 #include "kernels/refine/merge.h"
 
 namespace vernier::kernels {
@@ -103,6 +104,14 @@ void CudaDevice::Whiten(PointsView points, const Formula& formula, const double*
 
 void CudaDevice::Gather(PointsView points, const Array<int64_t>& rows, std::byte* out) {
   GatherRows(*this, points, rows, out);
+}
+
+Array<int32_t> CudaDevice::CountCopies(PointsView points) {
+  return WithType(points.type, [&]<typename T>(T) { return CountEarlierCopies<T>(*this, points); });
+}
+
+Array<uint32_t> CudaDevice::FirstCopies(const Array<int32_t>& copies, int64_t most) {
+  return KeepFirstCopies(*this, copies, most);
 }
 
 Answers CudaDevice::Merge(const Batch& batch, const Answers& a, const Answers& b) {

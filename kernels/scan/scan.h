@@ -96,6 +96,8 @@ class ScanIndex final : public Index {
     return formula.transform == formula_.transform && formula.fold == formula_.fold;
   }
 
+  bool PrunesTies() const override { return false; }
+
   int64_t bytes() const override { return centre_.bytes() + halves_.bytes() + headers_.bytes(); }
 
   Answers Search(Device& any_device, const Target& target, const Batch& batch) const override {

@@ -11,8 +11,8 @@ namespace vernier::kernels {
 
 inline constexpr int kMaxTreeWidth = 16;
 
-// A level has at most a quarter of the items below it, so this is enough for any segment.
-inline constexpr int kMaxTreeHeight = 16;
+// Full nodes would hold any segment in 6 levels. The rest is room for nodes that are not full.
+inline constexpr int kMaxTreeHeight = 8;
 
 struct alignas(8) Stretch {
   int32_t first;
@@ -31,6 +31,7 @@ struct TreeView {
 
   // For each box. Extents are float64 and exact, so a far origin or an outlier costs nothing.
   int32_t boxes = 0;
+  int32_t leaves = 0;                   // Their boxes come first.
   Interval<double>* extents = nullptr;  // Axis by axis.
   Stretch* contents = nullptr;
   int32_t* least_rows = nullptr;

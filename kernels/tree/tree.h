@@ -56,6 +56,8 @@ class TreeIndex final : public Index {
     return formula.transform == transform_ && formula.IsNorm();
   }
 
+  bool PrunesTies() const override { return true; }
+
   int64_t bytes() const override {
     return grid_.bytes() + rows_.bytes() + points_.bytes() + extents_.bytes() + contents_.bytes() +
            least_rows_.bytes() + populations_.bytes();
@@ -84,6 +86,7 @@ class TreeIndex final : public Index {
              .points = points_.data(),
              .rows = rows_.data(),
              .boxes = static_cast<int32_t>(boxes),
+             .leaves = static_cast<int32_t>(levels[0].size()),
              .extents = extents_.data(),
              .contents = contents_.data(),
              .least_rows = least_rows_.data(),
