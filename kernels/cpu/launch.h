@@ -46,9 +46,4 @@ void ForEachTeam(CpuDevice& device, int64_t count, const Body& body) {
   ForEach(device, count, [&](int64_t i) { body(LaneLoop{}, i); });
 }
 
-template <typename Kernel>
-void ForEachWalk(CpuDevice& device, int64_t count, const Kernel& kernel) {
-  ForEach(device, count, [&](int64_t i) { kernel.Run(LaneLoop{}, kernel.Plan(i)); });
-}
-
 }  // namespace vernier::kernels

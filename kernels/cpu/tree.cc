@@ -10,6 +10,14 @@
 
 namespace vernier::kernels {
 
+template <typename Kernel>
+void ForEachWalk(CpuDevice& device, int64_t count, const Kernel& kernel) {
+  ForEach(device, count, [&](int64_t i) {
+    TrailRoom room;
+    kernel.Run(LaneLoop{}, room, kernel.Plan(i));
+  });
+}
+
 // A Shortlist that keeps a heap of (distance, row) in the list's own room.
 class HeapList {
  public:

@@ -21,7 +21,8 @@ __device__ inline uint32_t Exchange(Warp warp, uint32_t value, int flip, int upp
 }
 
 __device__ inline Found Exchange(Warp warp, Found value, int flip, int upper) {
-  const Found other = Shuffle(value, warp.lane ^ flip);
+  const Found other{__shfl_xor_sync(kAllLanes, value.distance, flip),
+                    __shfl_xor_sync(kAllLanes, value.row, flip)};
   return (other < value) == ((warp.lane & upper) == 0) ? other : value;
 }
 

@@ -6,6 +6,7 @@
 #include "kernels/cuda/device.h"
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/warp.cuh"
+#include "kernels/tree/walk.h"
 
 namespace vernier::kernels {
 
@@ -24,12 +25,15 @@ template <typename Kernel>
 __global__ void VERNIER_WALK_BOUNDS EachWalk(int64_t count, int per_block,
                                              const __grid_constant__ Kernel kernel) {
   __shared__ decltype(kernel.Plan(0)) tasks[kLanes];
+  __shared__ TrailRoom rooms[kWalkWarps];
   const int64_t first = int64_t{blockIdx.x} * per_block;
   const auto planned = static_cast<uint32_t>(Min<int64_t>(count - first, per_block));
   if (threadIdx.x < planned) tasks[threadIdx.x] = kernel.Plan(first + threadIdx.x);
   __syncthreads();
-  for (uint32_t i = WarpInBlock(); i < planned; i += kWalkWarps)
-    kernel.Run(Warp::Current(), tasks[i]);
+  const uint32_t warp = WarpInBlock();
+  for (uint32_t i = warp; i < planned; i += kWalkWarps) {
+    kernel.Run(Warp::Current(), rooms[warp], tasks[i]);
+  }
 }
 
 #undef VERNIER_WALK_BOUNDS

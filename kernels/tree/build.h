@@ -83,9 +83,9 @@ std::vector<Array<int32_t>> GroupLevels(Backend& device, Array<Depth> depths) {
   std::vector<Array<int32_t>> levels;
   do {
     Groups groups = GroupItems(device, depths, true);
-    // Points that crowd ever closer peel off their cells one by one, which would make no progress.
-    if (groups.firsts.size() > CeilDiv(depths.size(), 4))
-      groups = GroupItems(device, depths, false);
+    // Points that crowd ever closer peel off their cells one by one, and would use up the height.
+    const int64_t most = int64_t{1} << (5 * (kMaxTreeHeight - levels.size()));
+    if (groups.firsts.size() > most) groups = GroupItems(device, depths, false);
     levels.push_back(std::move(groups.firsts));
     depths = std::move(groups.depths);
   } while (depths.size() > kLanes);

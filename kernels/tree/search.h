@@ -57,15 +57,15 @@ template <typename Probe>
 struct RadiusKernel {
   TreeJob job;
   int64_t* totals;
-  uint32_t* marks;
+  Marks marks;
 
   VERNIER_INLINE Task<Probe> Plan(int64_t i) const { return Task<Probe>::Of(job, i); }
 
   template <typename Team>
-  VERNIER_INLINE void Run(Team team, const Task<Probe>& task) const {
+  VERNIER_INLINE void Run(Team team, TrailRoom& room, const Task<Probe>& task) const {
     const Probe probe(job.tree, job.batch.formula, task.origin);
     RadiusVisitor visitor(team, probe, job.target, task.quest, marks);
-    Walk(team, probe, visitor);
+    Walk(team, room, probe, visitor);
     if (totals != nullptr) team.Once([&] { totals[task.quest.query] = visitor.count(); });
   }
 };
@@ -86,12 +86,12 @@ struct NearestKernel {
   }
 
   template <typename Team>
-  VERNIER_INLINE void Run(Team team, const Task<Probe>& task) const {
+  VERNIER_INLINE void Run(Team team, TrailRoom& room, const Task<Probe>& task) const {
     if (task.room == 0) return;
     const Probe probe(job.tree, job.batch.formula, task.origin);
     NearestVisitor<Team, Probe, Shortlist> visitor(team, probe, job.target, task.quest, task.out,
                                                    task.room);
-    Walk(team, probe, visitor);
+    Walk(team, room, probe, visitor);
     const int32_t count = visitor.Finish();
     team.Once([&] { slots.counts[task.quest.query] = count; });
   }
@@ -150,10 +150,7 @@ class TreeSearch {
 
   Answers Run() && {
     const Batch& batch = job_.batch;
-    if (batch.goal == Goal::kMark) {
-      answers_ = EmptyAnswers(device_, job_.target, batch);
-      ForEachWalk(device_, batch.size, RadiusKernel<Probe>{job_, nullptr, answers_.marks.data()});
-    }
+    if (batch.goal == Goal::kMark) Mark();
     // A large limit is often only a cap on a small radius, which a count reveals.
     const bool long_lists = Lists(batch.goal) && batch.reaches.max_limit > Backend::kMaxTreeList;
     if (Counts(batch.goal) || long_lists) Count();
@@ -163,10 +160,18 @@ class TreeSearch {
   }
 
  private:
+  void Mark() {
+    answers_ = EmptyAnswers(device_, job_.target, job_.batch);
+    const auto claims = Array<uint32_t>::Zeros(device_, job_.tree.boxes);
+    const Marks marks{answers_.marks.data(), claims.data()};
+    ForEachWalk(device_, job_.batch.size, RadiusKernel<Probe>{job_, nullptr, marks});
+    MarkClaimedBoxes(device_, job_.tree, job_.target, marks);
+  }
+
   void Count() {
     answers_.totals = {device_, job_.batch.size};
     int64_t* totals = answers_.totals.data();
-    ForEachWalk(device_, job_.batch.size, RadiusKernel<Probe>{job_, totals, nullptr});
+    ForEachWalk(device_, job_.batch.size, RadiusKernel<Probe>{job_, totals, {}});
     if (!job_.batch.reaches.any_excludes) return;
     WithType(job_.target.points.type,
              [&]<typename T>(T) { UncountExcluded<T>(device_, job_.target, job_.batch, totals); });

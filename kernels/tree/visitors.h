@@ -7,6 +7,7 @@
 #include "kernels/batch.h"
 #include "kernels/team.h"
 #include "kernels/tree/layout.h"
+#include "kernels/tree/marks.h"
 #include "kernels/tree/walk.h"
 
 namespace vernier::kernels {
@@ -30,7 +31,7 @@ template <typename Team, typename Probe>
 class RadiusVisitor {
  public:
   VERNIER_INLINE RadiusVisitor(Team team, const Probe& probe, const Target& target,
-                               const Quest& quest, uint32_t* marks)
+                               const Quest& quest, const Marks& marks)
       : team_(team),
         probe_(probe),
         target_(target),
@@ -41,15 +42,17 @@ class RadiusVisitor {
   VERNIER_INLINE const Cutoff& cutoff() const { return cutoff_; }
   VERNIER_INLINE int32_t count() const { return count_; }
 
-  // Counts the boxes that lie wholly inside without opening them. Only a radius that reaches much
+  // Takes the boxes that lie wholly inside without opening them. Only a radius that reaches much
   // of a node is likely to hold one, so a small radius does not pay for the test.
   VERNIER_INLINE void Enter(OpenNode<Team>& node) {
     const auto reached = [&](int lane) { return node.tickets[lane] <= cutoff_.farthest; };
-    if (CountBits(team_.Vote(reached)) < kLanes / 3 || NeedsRows()) return;
+    if (CountBits(team_.Vote(reached)) < kLanes / 3) return;
+    if (!marking() && target_.live != nullptr) return;  // Populations include dead rows.
     const auto take_if_inside = [&](int lane) {
       const int32_t box = node.first_box + lane;
       if (!reached(lane) || !IsInside(box)) return 0;
       node.tickets[lane] = kNoTicket;
+      if (marking()) marks_.Claim(box, excluded_);
       return probe_.tree().populations[box];
     };
     count_ += team_.Reduce(take_if_inside, Add{});
@@ -63,7 +66,7 @@ class RadiusVisitor {
     });
     const uint32_t near_edge =
         team_.Vote([&](int lane) { return UpperHalf(keys[lane]) >= cutoff_.tied; });
-    if ((inside & near_edge) != 0 || NeedsRows()) {
+    if ((inside & near_edge) != 0 || marking() || target_.live != nullptr) {
       inside = team_.Vote([&](int lane) {
         return (inside >> lane & 1) != 0 && Accept(leaf.first + lane, keys[lane]);
       });
@@ -72,7 +75,7 @@ class RadiusVisitor {
   }
 
  private:
-  VERNIER_INLINE bool NeedsRows() const { return marks_ != nullptr || target_.live != nullptr; }
+  VERNIER_INLINE bool marking() const { return marks_.rows != nullptr; }
 
   VERNIER_INLINE bool IsInside(int32_t box) const {
     return UpperHalf(probe_.FarKey(box)) < cutoff_.tied ||
@@ -83,7 +86,7 @@ class RadiusVisitor {
     const int32_t row = probe_.tree().rows[place];
     if (probe_.PointDistance(place, key) > cutoff_.last.distance || !target_.IsLive(row))
       return false;
-    if (marks_ != nullptr && row != excluded_) AtomicSetBit(marks_, row);
+    if (marking() && row != excluded_) AtomicSetBit(marks_.rows, row);
     return true;
   }
 
@@ -92,7 +95,7 @@ class RadiusVisitor {
   const Target& target_;
   Cutoff cutoff_;
   int32_t excluded_;
-  uint32_t* marks_;
+  const Marks& marks_;
   int32_t count_ = 0;
 };
 

@@ -104,26 +104,30 @@ struct OpenNode {
   }
 };
 
-// The nodes above the open one. Lane d knows the one at depth d and its nearest ticket, so a walk
+// The memory of a Trail. On the GPU it is shared memory, since a thread's own is written through to
+// the L2 cache, whose bandwidth would then bound the walk. A lane reads only what it wrote.
+struct TrailRoom {
+  Ticket tickets[kMaxTreeHeight - 1][kLanes];
+  int32_t first_boxes[kMaxTreeHeight - 1][kLanes];
+};
+
+// The nodes above the open one. Lane d knows the nearest ticket of the one at depth d, so a walk
 // climbs in one step past all that have nothing left to offer, which is most of them.
 template <typename Team>
 class Trail {
  public:
-  using Tickets = typename Team::template Lanes<Ticket>;
-
-  // The room for the tickets is a separate object, or the GPU would keep the rest in memory too.
-  VERNIER_INLINE Trail(Team team, Tickets* room) : team_(team), tickets_(room) {}
+  VERNIER_INLINE Trail(Team team, TrailRoom& room) : team_(team), room_(room) {}
 
   VERNIER_INLINE int depth() const { return depth_; }
 
   VERNIER_INLINE void Descend(const OpenNode<Team>& node) {
     const Ticket nearest = node.Nearest(team_);
     team_.ForEachLane([&](int lane) {
-      if (lane != depth_) return;
-      first_boxes_[lane] = node.first_box;
-      nearest_[lane] = nearest;
+      room_.tickets[depth_][lane] = node.tickets[lane];
+      room_.first_boxes[depth_][lane] = node.first_box;
+      nearest_[lane] = lane == depth_ ? nearest : nearest_[lane];
     });
-    tickets_[depth_++] = node.tickets;
+    ++depth_;
   }
 
   // Reopens the deepest node that has a ticket up to `farthest`, if one has.
@@ -132,16 +136,18 @@ class Trail {
         team_.Vote([&](int lane) { return nearest_[lane] <= farthest; }) & ((1U << depth_) - 1);
     if (open == 0) return false;
     depth_ = kLanes - 1 - LeadingZeros(open);
-    node = OpenNode<Team>::Again(team_, tree, team_.From(first_boxes_, depth_), tickets_[depth_]);
+    const auto first_boxes =
+        team_.Map(kLanes, [&](int lane) { return room_.first_boxes[depth_][lane]; });
+    const auto tickets = team_.Map(kLanes, [&](int lane) { return room_.tickets[depth_][lane]; });
+    node = OpenNode<Team>::Again(team_, tree, team_.From(first_boxes, 0), tickets);
     return true;
   }
 
  private:
   Team team_;
-  Tickets* tickets_;
+  TrailRoom& room_;
   int depth_ = 0;
-  typename Team::template Lanes<int32_t> first_boxes_{};
-  Tickets nearest_{};
+  typename Team::template Lanes<Ticket> nearest_{};
 };
 
 // Tickets are too coarse for boxes that nearly tie with the cutoff: duplicates, or all that a
@@ -173,8 +179,7 @@ VERNIER_INLINE Ticket SettleTies(Team team, const Probe& probe, const Cutoff& cu
 //   Enter(node)    Sees an OpenNode first, and may take any child's ticket.
 //   Visit(places)  Sees a leaf.
 template <typename Team, typename Probe, typename Visitor>
-VERNIER_INLINE void Walk(Team team, const Probe& probe, Visitor& visitor) {
-  typename Trail<Team>::Tickets room[kMaxTreeHeight];
+VERNIER_INLINE void Walk(Team team, TrailRoom& room, const Probe& probe, Visitor& visitor) {
   Trail<Team> trail(team, room);
   Stretch contents = probe.tree().root;
   while (true) {

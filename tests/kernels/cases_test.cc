@@ -2,7 +2,9 @@
 
 #include <cmath>
 #include <numbers>
+#include <numeric>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "tests/kernels/harness.h"
@@ -131,10 +133,26 @@ TEST_P(CasesTest, SelfIsExcludedByIdAmongDuplicates) {
 
 // Pruning by distance alone would score 4e10 pairs.
 TEST_P(CasesTest, ASelfJoinOfDuplicatesFinishes) {
-  const LoadedSet set({"auto", &engine(), Path::kAuto}, {},
-                      Repeat(PointSet(kFloat32, {{7, 7, 7}}), 200'000));
-  const std::vector<List> expected(200'000, {Hit(0, 0), Hit(1, 0), Hit(2, 0)});
-  EXPECT_TRUE(Same(set.Search(set.AllRows(), Goal::kList, {.limit = 3}), {.lists = expected}));
+  for (const auto& [path, copies] : {std::pair(Path::kTree, 200'000), {Path::kScan, 50'000}}) {
+    const LoadedSet set({"forced", &engine(), path}, {},
+                        Repeat(PointSet(kFloat32, {{7, 7, 7}}), copies));
+    const std::vector<List> expected(copies, {Hit(0, 0), Hit(2, 0), Hit(3, 0)});
+    EXPECT_TRUE(Same(set.Search(set.AllRows(), Goal::kList, {.limit = 3, .excluded_id = 1}),
+                     {.lists = expected}));
+  }
+}
+
+TEST_P(CasesTest, AUnionThatEveryQueryFillsFinishes) {
+  constexpr int64_t kRows = 200'000;
+  const LoadedSet set({"tree", &engine(), Path::kTree}, {}, Line(kRows, 0, 1));
+  std::vector<int64_t> ids(kRows);
+  std::iota(ids.begin(), ids.end(), 0);
+  std::vector<Reach> reaches(kRows, {.excluded_id = 5});
+  reaches.back().excluded_id = 6;
+  const QueryRows queries = set.AllRows();
+  EXPECT_TRUE(Same(set.Search({&queries, 1}, Goal::kMark, reaches), {.marked_ids = ids}));
+  std::erase(ids, 5);
+  EXPECT_TRUE(Same(set.Search(queries, Goal::kMark, reaches.front()), {.marked_ids = ids}));
 }
 
 TEST_P(CasesTest, LargeK) {
