@@ -7,6 +7,7 @@ add_library(vernier_kernels
   cpu/device.cc
   cpu/primitives.cc
   cpu/product.cc
+  cpu/reduce.cc
   cpu/scan.cc
   cpu/tile.cc
   cpu/tree.cc
@@ -14,6 +15,7 @@ add_library(vernier_kernels
   metric/domain.cc
   metric/estimator.cc
   metric/whitening.cc
+  reduce/plan.cc
   refine/plan.cc
   scan/centre.cc
   scan/whitened.cc)
@@ -30,6 +32,7 @@ if(VERNIER_CUDA)
   target_sources(vernier_kernels PRIVATE
     cuda/device.cu
     cuda/primitives.cu
+    cuda/reduce.cu
     cuda/scan.cu
     cuda/scan_hopper.cu
     cuda/scan_portable.cu

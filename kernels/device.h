@@ -13,6 +13,7 @@
 #include "kernels/metric/formula.h"
 #include "kernels/options.h"
 #include "kernels/points.h"
+#include "kernels/reduce/job.h"
 
 namespace vernier::kernels {
 
@@ -32,7 +33,7 @@ class Index {
 
 // One stream of work on a GPU, or the CPU's threads. Points are in device memory, and work may
 // still be running when a call returns. The algorithms behind these calls are written once, as
-// templates over the backend, in scan/, tree/, tile/ and refine/. Of a backend they need:
+// templates over the backend, in scan/, tree/, tile/, refine/ and reduce/. They need of it:
 //
 //   ForEach, ForEachTeam      See team.h.
 //   ForEachWalk               Has a team Run each task that one thread has Planned: tree/search.h.
@@ -78,6 +79,9 @@ class Device : public Memory {
 
   // Writes the distance from each query to each of `columns`, and says whether all fit `type`.
   virtual bool Matrix(const Batch& batch, PointsView columns, DataType type, std::byte* out) = 0;
+
+  // A result too large for float64 is not finite.
+  virtual ReduceResult Reduce(const ReduceJob& job) = 0;
 };
 
 // Fails as Engine::Create does.

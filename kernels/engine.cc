@@ -1,10 +1,13 @@
 #include "kernels/engine.h"
 
+#include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <new>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "kernels/reduce/plan.h"
 #include "kernels/search.h"
 
 namespace vernier::kernels {
@@ -101,7 +104,29 @@ SearchResult NothingFound(const SearchRequest& request, int64_t queries) {
   return result;
 }
 
+ReduceResult NothingReduced(Reduction reduction, int64_t queries) {
+  return {.sums = std::vector<double>(reduction == Reduction::kSums ? queries : 0),
+          .farthest = std::vector(reduction == Reduction::kFarthest ? queries : 0, kNoFarthest)};
+}
+
+bool IsInRange(const ReduceResult& result) {
+  return std::isfinite(result.total) &&
+         std::ranges::all_of(result.sums, [](double sum) { return std::isfinite(sum); }) &&
+         std::ranges::all_of(result.farthest, [](const Neighbor& farthest) {
+           return farthest.id == kNoId || std::isfinite(farthest.distance);
+         });
+}
+
 }  // namespace
+
+bool TakesLinearTime(const ReduceRequest& request) {
+  if (request.set.empty()) return false;
+  const auto* host = std::get_if<PointsView>(&request.queries);
+  const DataType type =
+      host != nullptr ? host->type : std::get<SegmentRows>(request.queries).segment->type();
+  const ReduceMethod method = ChooseMethod(request.set, request.metric, request.reduction, type);
+  return method == ReduceMethod::kSquares || method == ReduceMethod::kFarField;
+}
 
 absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(const DeviceOptions& options) {
   std::unique_ptr<Engine> engine(new Engine);
@@ -185,6 +210,19 @@ absl::Status Engine::Matrix(const MatrixRequest& request, std::span<std::byte> o
     }
     device.CopyOut(out.data(), matrix.data(), out.size());
     return absl::OkStatus();
+  });
+}
+
+absl::StatusOr<ReduceResult> Engine::Reduce(const ReduceRequest& request) {
+  const int64_t queries = CountRows({&request.queries, 1});
+  if (queries == 0 || request.set.empty()) return NothingReduced(request.reduction, queries);
+  return Run(querying_, [&](Device& device) -> absl::StatusOr<ReduceResult> {
+    const StagedQueries staged(device, {&request.queries, 1});
+    const auto excluded = Array<int64_t>::CopyOf(device, request.excluded_ids);
+    ReduceResult result = device.Reduce(PlanReduction(
+        request.set, request.metric, request.reduction, {staged.views().front(), excluded.data()}));
+    if (IsInRange(result)) return result;
+    return absl::OutOfRangeError("A result is too large for float64; scale the points.");
   });
 }
 

@@ -72,8 +72,8 @@ struct ReduceRequest {
   std::span<const int64_t> excluded_ids;  // One for each query, which may be kNoId; or empty.
 };
 
-// Whether the request takes time in proportion to its queries plus its points, and not to their
-// product. If so, each slice of its queries pays for all the points again: make the slices large.
+// Whether the request's time grows about as its queries plus its points, and not as their product.
+// If so, each slice of its queries pays for all the points again: make the slices large.
 bool TakesLinearTime(const ReduceRequest& request);
 
 // Answers queries exactly, on one device. Each call returns when the device has finished.

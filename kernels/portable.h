@@ -17,6 +17,15 @@
 #define VERNIER_KERNEL
 #endif
 
+// Unrolls the next loop `times` times on the GPU, where an array indexed by it needs that to stay
+// in registers.
+#ifdef __CUDA_ARCH__
+#define VERNIER_PRAGMA(text) _Pragma(#text)
+#define VERNIER_UNROLL(times) VERNIER_PRAGMA(unroll(times))
+#else
+#define VERNIER_UNROLL(times)
+#endif
+
 namespace vernier::kernels {
 
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();

@@ -41,6 +41,7 @@ class CpuDevice final : public Device {
                        std::span<const int32_t> only) override;
   Answers Merge(const Batch& batch, const Answers& a, const Answers& b) override;
   bool Matrix(const Batch& batch, PointsView columns, DataType type, std::byte* out) override;
+  ReduceResult Reduce(const ReduceJob& job) override;
 
   // The rest is what the shared algorithms need of a backend, as device.h lists it.
 

@@ -14,12 +14,14 @@ enum class Reduction : uint8_t {
   kFarthest,  // Each query's farthest point.
 };
 
+// The farthest point of a query that has none.
+inline constexpr Neighbor kNoFarthest = {-kInfinity, kNoId};
+
 // Only the field that the reduction names is filled.
 struct ReduceResult {
   std::vector<double> sums;
   double total = 0;
-  // The exact score, and the least id that has it; {-infinity, kNoId} if the query has no point.
-  std::vector<Neighbor> farthest;
+  std::vector<Neighbor> farthest;  // The exact score, and the least id that has it.
 };
 
 }  // namespace vernier::kernels

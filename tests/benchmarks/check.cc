@@ -5,12 +5,14 @@
 #include <chrono>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <stdexcept>
 #include <vector>
 
 #include "absl/strings/str_format.h"
 #include "oneapi/tbb/blocked_range.h"
 #include "oneapi/tbb/parallel_for.h"
+#include "oneapi/tbb/parallel_reduce.h"
 
 namespace vernier::benchmarks {
 namespace {
@@ -146,6 +148,28 @@ void CheckMatrix(const Problem& problem, const kernels::Array<float>& matrix, te
       Fail("entry (%d, %d) is %.9g, not %.9g", query, point, value, truth.value);
     }
   }
+}
+
+void CheckSums(const Problem& problem, std::span<const double> sums, test::Random random) {
+  constexpr int64_t kPairs = 100'000'000;
+  const int64_t samples = std::clamp<int64_t>(kPairs / problem.points.rows, 1, kMaxQueries);
+  for (int64_t sample = 0; sample < std::min(samples, std::ssize(sums)); ++sample) {
+    const int64_t query = random.Below(std::ssize(sums));
+    const auto add = [&](const tbb::blocked_range<int64_t>& rows, long double sum) {
+      for (int64_t row = rows.begin(); row < rows.end(); ++row) {
+        sum += test::Distance<double>(problem.space, problem.queries, query, problem.points, row);
+      }
+      return sum;
+    };
+    const tbb::blocked_range<int64_t> all(0, problem.points.rows);
+    CheckTotal(sums[query],
+               static_cast<double>(tbb::parallel_reduce(all, 0.0L, add, std::plus<>())));
+  }
+}
+
+void CheckTotal(double total, double expected) {
+  if (std::abs(total - expected) <= test::kFloat32MatrixTolerance * expected) return;
+  Fail("a sum is %.17g, not %.17g", total, expected);
 }
 
 }  // namespace vernier::benchmarks

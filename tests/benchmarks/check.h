@@ -26,4 +26,8 @@ void CheckSearch(const Problem& problem, std::span<const kernels::Reach> reaches
 
 void CheckMatrix(const Problem& problem, const kernels::Array<float>& matrix, test::Random random);
 
+// `sums` are those of the first queries. For these two, both sides are float32.
+void CheckSums(const Problem& problem, std::span<const double> sums, test::Random random);
+void CheckTotal(double total, double expected);
+
 }  // namespace vernier::benchmarks

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "kernels/reduce/plan.h"
 #include "tests/benchmarks/check.h"
 #include "tests/support/generate.h"
 #include "tests/support/random.h"
@@ -17,6 +18,7 @@ namespace {
 using kernels::Array;
 using kernels::Goal;
 using kernels::Reach;
+using kernels::Reduction;
 using kernels::SetAnswers;
 
 // Fast calls are noisy and cheap to repeat; slow ones are neither.
@@ -72,6 +74,10 @@ Measurement Workbench::Measure(const Workload& workload) {
       return MeasureSelfJoin();
     case Figure::kMatrix:
       return MeasureMatrix();
+    case Figure::kSums:
+      return MeasureSums();
+    case Figure::kTotal:
+      return MeasureTotal();
     case Figure::kBytesPerPoint:
       return MeasureBytes();
   }
@@ -210,6 +216,53 @@ Measurement Workbench::MeasureMatrix() {
   const double ms = MedianMs(*device_, [] {}, fill);
   CheckMatrix({workload_.space, points_->host, queries.host}, matrix, test::Random(seed_));
   return {ms};
+}
+
+kernels::ReduceResult Workbench::Reduce(Reduction reduction, kernels::PointsView queries) const {
+  return device_->Reduce(
+      kernels::PlanReduction({&set_, 1}, workload_.space.metric, reduction, {queries}));
+}
+
+double Workbench::CheckedTotal(const Mirror& queries, int64_t count) const {
+  const std::vector<double> sums =
+      Reduce(Reduction::kSums, queries.OnDevice().Slice(0, count)).sums;
+  CheckSums({workload_.space, points_->host, queries.host}, sums, test::Random(seed_));
+  return static_cast<double>(std::accumulate(sums.begin(), sums.end(), 0.0L));
+}
+
+Measurement Workbench::MeasureSums() {
+  EnsureIndexed();
+  const Mirror queries = DrawQueries();
+  std::vector<double> sums;
+  const double ms =
+      MedianMs(*device_, [] {}, [&] { sums = Reduce(Reduction::kSums, queries.OnDevice()).sums; });
+  CheckSums({workload_.space, points_->host, queries.host}, sums, test::Random(seed_));
+  return {ms};
+}
+
+Measurement Workbench::MeasureTotal() {
+  EnsureIndexed();
+  const Mirror queries = DrawQueries();
+  const int64_t rows = workload_.queries;
+  const auto total_of = [&](int64_t first, int64_t count) {
+    return Reduce(Reduction::kTotal, queries.OnDevice().Slice(first, count)).total;
+  };
+  double total = 0;
+  const double ms = MedianMs(*device_, [] {}, [&] { total = total_of(0, rows); });
+
+  // Where all the pairs are too many, the first queries have theirs measured. The rest are totalled
+  // again without them, which cuts them into other cells.
+  constexpr int64_t kMostPairs = 2'000'000'000'000;
+  const bool squared = workload_.space.metric.kind == kernels::MetricKind::kSquaredEuclidean;
+  const int64_t measured = squared ? rows : std::min(rows, kMostPairs / workload_.cloud.rows);
+  double expected = CheckedTotal(queries, measured);
+  if (measured < rows) {
+    CheckTotal(total_of(0, measured), expected);
+    const int64_t half = (rows - measured) / 2;
+    expected += total_of(measured, half) + total_of(measured + half, rows - measured - half);
+  }
+  CheckTotal(total, expected);
+  return {ms, absl::StrFormat("%.1e from the check", total / expected - 1)};
 }
 
 Measurement Workbench::MeasureBytes() {

@@ -57,10 +57,16 @@ class Workbench {
              const kernels::SetAnswers& answers) const;
   void CheckIndex() const;
 
+  kernels::ReduceResult Reduce(kernels::Reduction reduction, kernels::PointsView queries) const;
+  // The total of the first `count` queries, from sums of their own that the oracle has sampled.
+  double CheckedTotal(const Mirror& queries, int64_t count) const;
+
   Measurement MeasureSearch();
   Measurement MeasureBuild();
   Measurement MeasureSelfJoin();
   Measurement MeasureMatrix();
+  Measurement MeasureSums();
+  Measurement MeasureTotal();
   Measurement MeasureBytes();
 
   kernels::Backend backend_;

@@ -88,6 +88,30 @@ void AddTiles(Workloads& all) {
       {MetricKind::kCityblock}};
 }
 
+void AddSums(Workloads& all) {
+  for (const auto& [variant, draw] : {std::pair<std::string, test::Distribution>("", test::Uniform),
+                                      {"/clustered", test::Clustered},
+                                      {"/offset", test::Affine(test::Uniform, 100, 1e6)}}) {
+    const auto add = [&](const char* name, Figure figure, int64_t rows) -> Workload& {
+      return all.emplace_back(Workload{.id = absl::StrCat("tile/sum/", name, variant),
+                                       .figure = figure,
+                                       .cloud = {"sum" + variant, draw, rows, 3},
+                                       .queries = rows});
+    };
+    add("total/200k", Figure::kTotal, 200'000);
+    add("per-query/1M", Figure::kSums, kMillion);
+    add("total/1M", Figure::kTotal, kMillion);
+    add("total/10M", Figure::kTotal, 10 * kMillion);
+    add("squared/10M", Figure::kTotal, 10 * kMillion).space = {{MetricKind::kSquaredEuclidean}};
+  }
+  const auto add = [&](const char* id, const Cloud& cloud, int64_t queries) {
+    all.push_back({.id = id, .figure = Figure::kSums, .cloud = cloud, .queries = queries});
+  };
+  add("tile/sum/one/100M", {"uniform", test::Uniform, 100 * kMillion, 2}, 1);
+  add("tile/sum/d128/m1", Gaussian(kMillion, 128), 1);
+  add("tile/sum/d128/m1024", Gaussian(kMillion, 128), 1024);
+}
+
 void AddTrees(Workloads& all) {
   const auto add_queries = [&](const Cloud& cloud, double radius) {
     const std::string prefix = "tree/" + cloud.name;
@@ -221,6 +245,7 @@ std::vector<Workload> AllWorkloads() {
   Workloads all;
   AddScans(all);
   AddTiles(all);
+  AddSums(all);
   AddTrees(all);
   AddTreeMetrics(all);
   AddTreeShapes(all);

@@ -32,6 +32,8 @@ enum class Figure : uint8_t {
   kBuild,          // Milliseconds to index the points.
   kSelfJoin,       // Milliseconds to index the points and then answer each as a query.
   kMatrix,         // Milliseconds for the float32 matrix of the queries and the points.
+  kSums,           // Milliseconds for the sum of each query's distances.
+  kTotal,          // Milliseconds for the sum of all the distances.
   kBytesPerPoint,  // On the device, index included.
 };
 

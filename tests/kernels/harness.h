@@ -109,6 +109,8 @@ class LoadedSet {
     return Search(query, Goal::kCount, reach).totals.at(0);
   }
 
+  std::span<const LiveSegment> segments() const { return segments_; }
+
   // Of a set of one segment.
   const Segment& segment() const { return *segments_.front().segment; }
   SegmentRows Rows(int64_t first, int64_t count) const { return {&segment(), first, count}; }

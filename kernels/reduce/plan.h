@@ -1,0 +1,22 @@
+// Chooses how to reduce.
+#pragma once
+
+#include <span>
+
+#include "kernels/metric/metric.h"
+#include "kernels/points.h"
+#include "kernels/reduce/job.h"
+#include "kernels/reduce/reduction.h"
+#include "kernels/segment.h"
+
+namespace vernier::kernels {
+
+// Takes no account of the number of queries, so that a query's bits do not depend on its batch.
+// `set` has at least one segment.
+ReduceMethod ChooseMethod(std::span<const LiveSegment> set, const Metric& metric,
+                          Reduction reduction, DataType query_type);
+
+ReduceJob PlanReduction(std::span<const LiveSegment> set, const Metric& metric, Reduction reduction,
+                        const ReduceQueries& queries);
+
+}  // namespace vernier::kernels

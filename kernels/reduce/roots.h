@@ -1,0 +1,200 @@
+// Sums of Euclidean distances between float32 rows in few dimensions, in float32 arithmetic.
+//
+// A team takes a group of queries, which every lane keeps in registers, and a chunk of rows, which
+// the lanes share out. The order of a query's additions does not depend on the size of its group.
+//
+// Roofline per pair in 3 dimensions: 3 subtracts, 3 multiply-adds, a root and an add are 8 issue
+// slots of a warp scheduler, and the root also holds its unit for 8 cycles.
+//
+// In units of 2^-24, a distance is within 5: 1 from the gaps, 2 from the squares and 2 from the
+// root. Chains of 16 and then 8 additions bring a sum to 27, which is 1.61e-6.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "kernels/batch.h"
+#include "kernels/memory.h"
+#include "kernels/portable.h"
+#include "kernels/reduce/job.h"
+#include "kernels/reduce/partials.h"
+#include "kernels/team.h"
+
+namespace vernier::kernels {
+
+inline constexpr int kRootGroup = 16;
+inline constexpr int kRootChain = 16;
+inline constexpr int kRootChunk = 8 * kRootChain * kLanes;
+
+// Within 2^-23, but may take a subnormal for zero.
+VERNIER_INLINE float QuickRoot(float square) {
+#ifdef __CUDA_ARCH__
+  float root;
+  asm("sqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(square));
+  return root;
+#else
+  return std::sqrt(square);
+#endif
+}
+
+// Whether a float32 sum of this many distances can be trusted. A square that overflows spoils the
+// sum visibly, and one that underflows takes less than 2^-63 from it.
+VERNIER_INLINE bool IsSafeRootSum(double sum, int64_t pairs) {
+  return sum >= static_cast<double>(pairs) * 0x1p-36 && sum < kInfinity;
+}
+
+// The distance in float64, where the squares of float32 gaps are always in range.
+VERNIER_INLINE double WideDistance(const float* a, const float* b, int dim) {
+  double square = 0;
+  for (int axis = 0; axis < dim; ++axis) {
+    const double gap = double{a[axis]} - b[axis];
+    square = fma(gap, gap, square);
+  }
+  return sqrt(square);
+}
+
+template <int kSize>
+struct RootSums {
+  float of[kSize] = {};
+};
+
+// Queries in registers. Those from `count` on repeat the last.
+template <int kDim, int kSize>
+class RootGroup {
+ public:
+  VERNIER_INLINE RootGroup(const float* rows, int count) {
+    VERNIER_UNROLL(kSize)
+    for (int i = 0; i < kSize; ++i) {
+      for (int axis = 0; axis < kDim; ++axis) at_[axis][i] = rows[Min(i, count - 1) * kDim + axis];
+    }
+  }
+
+  // Adds each query's distance from `row`, times a `weight` of 0 or 1.
+  VERNIER_INLINE void Add(const float* row, float weight, RootSums<kSize>& sums) const {
+    float point[kDim];
+    for (int axis = 0; axis < kDim; ++axis) point[axis] = row[axis];
+    VERNIER_UNROLL(kSize)
+    for (int i = 0; i < kSize; ++i) {
+      float square = (at_[0][i] - point[0]) * (at_[0][i] - point[0]);
+      for (int axis = 1; axis < kDim; ++axis) {
+        const float gap = at_[axis][i] - point[axis];
+        square = fmaf(gap, gap, square);
+      }
+      sums.of[i] = fmaf(weight, QuickRoot(square), sums.of[i]);
+    }
+  }
+
+ private:
+  float at_[kDim][kSize];
+};
+
+// The rows of a segment from `first` to `first + count`.
+struct RootChunk {
+  Target target;
+  int32_t first;
+  int count;
+
+  // One lane's sums. kWhole promises kRootChunk rows, all live.
+  template <bool kWhole, int kDim, int kSize>
+  VERNIER_INLINE RootSums<kSize> Sum(const RootGroup<kDim, kSize>& group, int lane) const {
+    const float* rows = target.points.Row<float>(first);
+    RootSums<kSize> sums;
+    VERNIER_UNROLL(1)
+    for (int start = 0; start < count; start += kRootChain * kLanes) {
+      RootSums<kSize> chain;
+      const float* mine = rows + (start + lane) * kDim;
+      VERNIER_UNROLL(kSize == 1 ? kRootChain : 4)
+      for (int step = 0; step < kRootChain; ++step) {
+        if constexpr (kWhole) {
+          group.Add(mine + step * kLanes * kDim, 1, chain);
+        } else {
+          const int wanted = start + step * kLanes + lane;
+          const int place = Min(wanted, count - 1);
+          const bool live = target.IsLive(first + place);
+          group.Add(rows + place * kDim, live && place == wanted ? 1 : 0, chain);
+        }
+      }
+      VERNIER_UNROLL(kSize)
+      for (int i = 0; i < kSize; ++i) sums.of[i] += chain.of[i];
+    }
+    return sums;
+  }
+
+  // Whether leaving out row `excluded` changes the sum of `query`. Leaving out itself does not.
+  VERNIER_INLINE bool Loses(const float* query, int32_t excluded) const {
+    return excluded >= first && excluded < first + count &&
+           WideDistance(query, target.points.Row<float>(excluded), target.points.dim) != 0;
+  }
+
+  template <typename Team>
+  VERNIER_INLINE double WideSum(Team team, const float* query, int32_t excluded) const {
+    return JoinEach(team, count, [&](int64_t place) {
+      const auto row = static_cast<int32_t>(first + place);
+      if (row == excluded || !target.IsLive(row)) return 0.0;
+      return WideDistance(query, target.points.Row<float>(row), target.points.dim);
+    });
+  }
+};
+
+// A sum for each query and chunk.
+template <int kDim, int kSize, typename Backend>
+Array<double> SumRootChunks(Backend& device, ReduceQueries queries, Target target) {
+  const int64_t groups = CeilDiv(queries.points.rows, kSize);
+  const int64_t chunks = CeilDiv(target.points.rows, kRootChunk);
+  Array<double> partials(device, queries.points.rows * chunks);
+  double* out = partials.data();
+  ForEachTeam(device, groups * chunks, [=] VERNIER_KERNEL(auto team, int64_t task) {
+    const int64_t first = task % groups * kSize;
+    const int64_t column = task / groups;
+    const auto size = static_cast<int>(Min<int64_t>(kSize, queries.points.rows - first));
+    const auto first_row = static_cast<int32_t>(column * kRootChunk);
+    const RootChunk chunk{target, first_row,
+                          Min(kRootChunk, static_cast<int>(target.points.rows - first_row))};
+    const RootGroup<kDim, kSize> group(queries.points.Row<float>(first), size);
+    const bool whole = chunk.count == kRootChunk && target.live == nullptr;
+    const auto lanes = team.Map(kLanes, [&](int lane) {
+      return whole ? chunk.Sum<true>(group, lane) : chunk.Sum<false>(group, lane);
+    });
+
+    // Lane i finishes query i.
+    auto sums = team.Map(kLanes, [](int) { return 0.0; });
+    VERNIER_UNROLL(kSize)
+    for (int i = 0; i < kSize; ++i) {
+      const double sum = team.Reduce([&](int lane) { return double{lanes[lane].of[i]}; }, Add{});
+      team.ForEachLane([&](int lane) { sums[lane] = lane == i ? sum : sums[lane]; });
+    }
+    const auto query = [&](int i) { return queries.points.Row<float>(first + i); };
+    const auto excluded = [&](int i) { return queries.ExcludedRow(first + i, target); };
+    uint32_t doubtful = team.Vote([&](int i) {
+      return i < size &&
+             (!IsSafeRootSum(sums[i], chunk.count) || chunk.Loses(query(i), excluded(i)));
+    });
+    for (; doubtful != 0; doubtful &= doubtful - 1) {
+      const int i = LowestBit(doubtful);
+      const double sum = chunk.WideSum(team, query(i), excluded(i));
+      team.ForEachLane([&](int lane) { sums[lane] = lane == i ? sum : sums[lane]; });
+    }
+    team.ForEach(size, [&](int64_t i) { out[(first + i) * chunks + column] = sums[i]; });
+  });
+  return partials;
+}
+
+// Adds each query's distances from `target` to its sum.
+template <int kDim = kMaxRootsDim, typename Backend>
+void AddRoots(Backend& device, const ReduceQueries& queries, const Target& target, double* sums) {
+  if constexpr (kDim > 1) {
+    if (target.points.dim < kDim) return AddRoots<kDim - 1>(device, queries, target, sums);
+  }
+  const int64_t chunks = CeilDiv(target.points.rows, kRootChunk);
+  const int64_t pass = RoundUp(CeilDiv(kMaxPartials<Backend>, chunks), kRootGroup);
+  for (int64_t first = 0; first < queries.points.rows; first += pass) {
+    const int64_t count = Min(pass, queries.points.rows - first);
+    const ReduceQueries some = queries.Slice(first, count);
+    AddRows(device,
+            count < kRootGroup / 4 ? SumRootChunks<kDim, 1>(device, some, target)
+                                   : SumRootChunks<kDim, kRootGroup>(device, some, target),
+            count, sums + first);
+  }
+}
+
+}  // namespace vernier::kernels

@@ -1,0 +1,146 @@
+// Sums of squared Euclidean distances, in closed form. Along each axis, for any centre c,
+//
+//   sum (q - x)^2  =  n (q - c)^2  -  2 (q - c) sum (x - c)  +  sum (x - c)^2.
+//
+// If c is the float64 nearest to the mean, no x is nearer, and so nothing here cancels.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <utility>
+
+#include "kernels/atomic.h"
+#include "kernels/batch.h"
+#include "kernels/memory.h"
+#include "kernels/metric/transform.h"
+#include "kernels/reduce/job.h"
+#include "kernels/reduce/partials.h"
+#include "kernels/team.h"
+
+namespace vernier::kernels {
+
+// Of some values along one axis, about a centre.
+struct Spread {
+  static constexpr double kShrink = 0x1p-32;  // Keeps the sum of a segment's values in range.
+
+  double count = 0;
+  double shrunk_sum = 0;
+  double squares = 0;
+
+  VERNIER_INLINE friend Spread operator+(const Spread& a, const Spread& b) {
+    return {a.count + b.count, a.shrunk_sum + b.shrunk_sum, a.squares + b.squares};
+  }
+
+  VERNIER_INLINE double Mean() const { return count == 0 ? 0 : shrunk_sum / count / kShrink; }
+
+  // The sum of their squared distances from the value at `gap` from the centre.
+  VERNIER_INLINE double SquaresFrom(double gap) const {
+    return count == 0 ? 0 : fma(gap, fma(count, gap, shrunk_sum * (-2 / kShrink)), squares);
+  }
+};
+
+template <typename Team, typename Values>
+VERNIER_INLINE Spread JoinLanes(Team team, const Values& spreads, Spread /*overload*/) {
+  return {team.Reduce([&](int lane) { return spreads[lane].count; }, Add{}),
+          team.Reduce([&](int lane) { return spreads[lane].shrunk_sum; }, Add{}),
+          team.Reduce([&](int lane) { return spreads[lane].squares; }, Add{})};
+}
+
+// The spread of each axis of the live rows but `dropped`.
+template <typename Backend>
+Array<Spread> SpreadAbout(Backend& device, Target target, int32_t dropped, const double* centre) {
+  const int dim = target.points.dim;
+  const int64_t strips = CeilDiv(target.points.rows, 64);
+  Array<Spread> partials(device, dim * strips);
+  Spread* out = partials.data();
+  ForEach(device, partials.size(), [=] VERNIER_KERNEL(int64_t i) {
+    const auto axis = static_cast<int>(i % dim);
+    const int64_t strip = i / dim;
+    Spread spread;
+    for (int64_t row = strip; row < target.points.rows; row += strips) {
+      const double gap = target.points.At(row, axis) - centre[axis];
+      if (row != dropped && target.IsLive(static_cast<int32_t>(row))) {
+        spread = spread + Spread{1, gap * Spread::kShrink, gap * gap};
+      }
+    }
+    out[axis * strips + strip] = spread;
+  });
+  return JoinRows(device, std::move(partials), dim);
+}
+
+struct Centred {
+  Array<double> centre;
+  Array<Spread> spreads;
+};
+
+// The first mean may be several ulps out, which matters if the rows are nearly equal. The mean of
+// the gaps from it mends that.
+template <typename Backend>
+Centred CentreRows(Backend& device, const Target& target, int32_t dropped) {
+  Centred centred{Array<double>::Zeros(device, target.points.dim), {}};
+  double* centre = centred.centre.data();
+  for (int round = 0; round < 2; ++round) {
+    const Array<Spread> measured = SpreadAbout(device, target, dropped, centre);
+    const Spread* spreads = measured.data();
+    ForEach(device, measured.size(),
+            [=] VERNIER_KERNEL(int64_t axis) { centre[axis] += spreads[axis].Mean(); });
+  }
+  centred.spreads = SpreadAbout(device, target, dropped, centre);
+  return centred;
+}
+
+// What a round of AddSquares leaves to do.
+struct SquaresLeft {
+  int32_t row = kNoRow;  // Some query waits for the round that drops this row.
+  uint32_t overflowed = 0;
+};
+
+// Adds `scale` times each query's squared distances from `target` to its sum. Both sides have been
+// transformed.
+//
+// An excluded row is subtracted, unless it holds most of the sum. Then the query waits for a round
+// in which that row is dropped from the start. Only a few rows can outweigh all the rest.
+template <typename Backend>
+void AddSquares(Backend& device, ReduceQueries queries, Target target, double scale, double* sums) {
+  const int dim = target.points.dim;
+  const bool excludes = queries.excluded_ids != nullptr;
+  const auto settled_flags = Array<uint8_t>::Zeros(device, excludes ? queries.points.rows : 0);
+  uint8_t* settled = settled_flags.data();
+  for (int32_t dropped = kNoRow;;) {
+    const Centred centred = CentreRows(device, target, dropped);
+    const SquaresLeft nothing;
+    const auto report = Array<SquaresLeft>::CopyOf(device, {&nothing, excludes ? 1U : 0U});
+    const double* centre = centred.centre.data();
+    const Spread* spreads = centred.spreads.data();
+    SquaresLeft* left = report.data();
+    ForEachRow(device, queries.points.rows, dim, [=] VERNIER_KERNEL(auto team, int64_t query) {
+      const auto at = [&](int axis) { return queries.points.At(query, axis); };
+      const int32_t excluded = queries.ExcludedRow(query, target);
+      if (excludes && settled[query] != 0) return;
+      double sum = Sum(
+          team, dim, [&](int axis) { return spreads[axis].SquaresFrom(at(axis) - centre[axis]); });
+      if (excluded != dropped) {
+        const double lost = SumOfSquares(
+            team, dim, [&](int axis) { return at(axis) - target.points.At(excluded, axis); });
+        if (dropped != kNoRow || !(lost <= 0.75 * sum && sum < kInfinity)) {
+          team.Once([&] { AtomicRef<int32_t>(left->row).store(excluded, kRelaxed); });
+          return;
+        }
+        sum -= lost;
+      }
+      team.Once([&] {
+        sums[query] += scale * sum;
+        if (!excludes) return;
+        settled[query] = 1;
+        if (!(sum < kInfinity)) AtomicSetBit(&left->overflowed, 0);
+      });
+    });
+    if (!excludes) return;
+    // One overflow fails the request, and the queries still waiting might each need a round.
+    const SquaresLeft rest = report.Read(0);
+    if (rest.row == kNoRow || rest.overflowed != 0) return;
+    dropped = rest.row;
+  }
+}
+
+}  // namespace vernier::kernels
