@@ -219,8 +219,8 @@ absl::StatusOr<ReduceResult> Engine::Reduce(const ReduceRequest& request) {
   return Run(querying_, [&](Device& device) -> absl::StatusOr<ReduceResult> {
     const StagedQueries staged(device, {&request.queries, 1});
     const auto excluded = Array<int64_t>::CopyOf(device, request.excluded_ids);
-    ReduceResult result = device.Reduce(PlanReduction(
-        request.set, request.metric, request.reduction, {staged.views().front(), excluded.data()}));
+    ReduceResult result = ReduceSet(device, request.set, request.metric, request.reduction,
+                                    {staged.views().front(), excluded.data()});
     if (IsInRange(result)) return result;
     return absl::OutOfRangeError("A result is too large for float64; scale the points.");
   });

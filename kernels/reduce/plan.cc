@@ -1,13 +1,16 @@
 #include "kernels/reduce/plan.h"
 
 #include <algorithm>
+#include <vector>
+
+#include "kernels/scoring.h"
 
 namespace vernier::kernels {
 
 ReduceMethod ChooseMethod(std::span<const LiveSegment> set, const Metric& metric,
                           Reduction reduction, DataType query_type) {
   const Segment& segment = *set.front().segment;
-  const Formula formula = segment.FormulaOf(metric);
+  const Formula formula = FormulaOf(metric, segment.half_box());
   if (reduction == Reduction::kFarthest || formula.fold != Fold::kSquares ||
       formula.transform == Transform::kWrap) {
     return ReduceMethod::kScores;
@@ -28,16 +31,20 @@ ReduceMethod ChooseMethod(std::span<const LiveSegment> set, const Metric& metric
   return segment.dim() <= kMaxRootsDim ? ReduceMethod::kRoots : ReduceMethod::kScores;
 }
 
-ReduceJob PlanReduction(std::span<const LiveSegment> set, const Metric& metric, Reduction reduction,
-                        const ReduceQueries& queries) {
+ReduceResult ReduceSet(Device& device, std::span<const LiveSegment> set, const Metric& metric,
+                       Reduction reduction, const ReduceQueries& queries) {
+  const Scoring scoring(device, metric, *set.front().segment);
+  const ScoredRows scored_queries = scoring.RowsOf(queries.points);
   ReduceJob job{.reduction = reduction,
                 .method = ChooseMethod(set, metric, reduction, queries.points.type),
-                .formula = set.front().segment->FormulaOf(metric),
-                .queries = queries};
+                .formula = scoring.formula(),
+                .queries = {scored_queries.points, queries.excluded_ids}};
+  std::vector<ScoredRows> scored;
   for (const auto& [segment, live] : set) {
-    job.targets.push_back({segment->points(), segment->first_id(), live ? live->data() : nullptr});
+    const PointsView points = scored.emplace_back(scoring.RowsOf(*segment)).points;
+    job.targets.push_back({points, segment->first_id(), live ? live->data() : nullptr});
   }
-  return job;
+  return device.Reduce(job);
 }
 
 }  // namespace vernier::kernels

@@ -1,8 +1,9 @@
-// Chooses how to reduce.
+// A reduction whose queries are on the device already. Engine adds the copy.
 #pragma once
 
 #include <span>
 
+#include "kernels/device.h"
 #include "kernels/metric/metric.h"
 #include "kernels/points.h"
 #include "kernels/reduce/job.h"
@@ -16,7 +17,8 @@ namespace vernier::kernels {
 ReduceMethod ChooseMethod(std::span<const LiveSegment> set, const Metric& metric,
                           Reduction reduction, DataType query_type);
 
-ReduceJob PlanReduction(std::span<const LiveSegment> set, const Metric& metric, Reduction reduction,
-                        const ReduceQueries& queries);
+// There is at least one segment and one query. A result too large for float64 is not finite.
+ReduceResult ReduceSet(Device& device, std::span<const LiveSegment> set, const Metric& metric,
+                       Reduction reduction, const ReduceQueries& queries);
 
 }  // namespace vernier::kernels

@@ -219,8 +219,7 @@ Measurement Workbench::MeasureMatrix() {
 }
 
 kernels::ReduceResult Workbench::Reduce(Reduction reduction, kernels::PointsView queries) const {
-  return device_->Reduce(
-      kernels::PlanReduction({&set_, 1}, workload_.space.metric, reduction, {queries}));
+  return kernels::ReduceSet(*device_, {&set_, 1}, workload_.space.metric, reduction, {queries});
 }
 
 double Workbench::CheckedTotal(const Mirror& queries, int64_t count) const {

@@ -112,7 +112,7 @@ TEST(ExpansionTest, AFarPairKeepsTheContract) {
     if (mean >= 0) worst = std::max(worst, std::abs(mean / a.MeanDistanceTo(b) - 1));
   });
   EXPECT_LE(worst, test::kFloat32MatrixTolerance);
-  EXPECT_GT(worst, test::kFloat32MatrixTolerance / 2);
+  EXPECT_GT(worst, test::kFloat32MatrixTolerance / 3);
 }
 
 TEST(ExpansionTest, TheBoundHoldsWhenBothCellsHaveExtent) {

@@ -19,8 +19,8 @@ using ::testing::ElementsAre;
 
 using Ids = std::vector<int64_t>;
 
-constexpr Metric kEuclidean = {MetricKind::kEuclidean};
-constexpr Metric kSquared = {MetricKind::kSquaredEuclidean};
+const Metric kEuclidean = {MetricKind::kEuclidean};
+const Metric kSquared = {MetricKind::kSquaredEuclidean};
 
 class ReduceTest : public KernelTest {
  protected:
@@ -133,7 +133,7 @@ class ReduceTest : public KernelTest {
 VERNIER_INSTANTIATE_BACKENDS(ReduceTest);
 
 TEST_P(ReduceTest, EveryMetricOnEveryDistribution) {
-  for (const Metric& metric : VectorMetrics()) {
+  for (const Metric& metric : AllButHaversine()) {
     for (const auto& [name, draw] : test::kDistributions) {
       SCOPED_TRACE(name);
       ExpectOnAnyLayout(
