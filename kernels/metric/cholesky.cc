@@ -42,7 +42,7 @@ Cholesky::Cholesky(std::span<const double> matrix, int dim)
         condition_ += entry * entry * matrix[j * dim + j];
       }
     }
-    if (!(pivots[i] > 0 && condition_ <= kMostCondition)) {
+    if (pivots[i] <= 0 || condition_ > kMostCondition) {
       dependent_column_ = i;
       return;
     }

@@ -10,8 +10,8 @@ namespace vernier::kernels {
 // A = L L', with L lower triangular. Matrices are square and row-major.
 class Cholesky {
  public:
-  // Factors the symmetric part of `matrix`, in quadruple precision: however ill-conditioned A is,
-  // the only error in Factor() that counts is its rounding to float64.
+  // Factors the symmetric part of a finite `matrix`, in quadruple precision: however
+  // ill-conditioned A is, the only error in Factor() that counts is its rounding to float64.
   Cholesky(std::span<const double> matrix, int dim);
 
   // The first column at which A stops being positive definite, or at which its condition passes

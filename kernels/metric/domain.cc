@@ -18,7 +18,7 @@ absl::Status CheckBox(const Metric& metric, int dim, std::span<const double> box
   for (int axis = 0; axis < dim; ++axis) {
     // Half of a normal length is exact.
     const double length = box[axis];
-    if (length != 0 && !(length > 0 && std::isnormal(length / 2))) {
+    if (length < 0 || (length != 0 && !std::isnormal(length / 2))) {
       return Invalid(
           "The periodic box has length %g on axis %d; give a positive finite length, or 0 for an "
           "axis that does not wrap.",

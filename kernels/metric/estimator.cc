@@ -96,7 +96,7 @@ absl::StatusOr<Metric> Estimator::Fit() const {
   });
   for (int column = 0; column < dim_; ++column) {
     const double variance = covariance[diagonal() ? column : column * dim_ + column];
-    if (!varies_[column]) {
+    if (varies_[column] == 0) {
       return Invalid("The variance of column %d is 0, as it is constant at %g; leave it out.",
                      column, first_row_[column]);
     }

@@ -43,7 +43,7 @@ absl::StatusOr<std::shared_ptr<const Whitening>> Whitening::FromVariances(
   std::vector<double> weights(dim);
   for (int column = 0; column < dim; ++column) {
     const double variance = variances[column];
-    if (!(variance > 0 && variance < kInfinity)) {
+    if (variance <= 0 || !std::isfinite(variance)) {
       return Invalid("The variance of column %d is %g; it must be positive and finite.", column,
                      variance);
     }

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 #include <initializer_list>
+#include <vector>
 
 #include "kernels/metric/estimator.h"
 #include "kernels/metric/rank.h"
@@ -87,6 +88,25 @@ TEST_P(PropertyTest, MahalanobisFittedToAThinSlab) {
       estimator.Add(problem.points);
       problem.space.metric = OrThrow(estimator.Fit());
       ExpectExactOnAnyRequest(problem);
+    }
+  }
+}
+
+// The whitened copy of row 3 overflows or vanishes, while the others are of ordinary size.
+TEST_P(PropertyTest, WhiteningsOfExtremeScale) {
+  for (const int exponent : {-150, 150}) {
+    const double deviation = std::exp2(exponent);
+    const auto draw = [&](Random& random, int64_t index, std::span<double> row) {
+      test::Affine(test::Gaussian, index == 3 ? std::exp2(-6 * exponent) : deviation)(random, index,
+                                                                                      row);
+    };
+    const double variance = deviation * deviation;
+    const std::vector<double> inverse = {2 / variance, -1 / variance, -1 / variance, 2 / variance};
+    for (const Metric& metric : std::vector<Metric>{
+             {MetricKind::kStandardizedEuclidean, 2,
+              OrThrow(Whitening::FromVariances({variance, 3 * variance}))},
+             {MetricKind::kMahalanobis, 2, OrThrow(Whitening::FromInverseCovariance(inverse))}}) {
+      ExpectExactOnAnyRequest(DrawProblem(random(), {metric}, draw, {600, 8, 2, kFloat64}));
     }
   }
 }

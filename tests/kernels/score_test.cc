@@ -163,6 +163,15 @@ TEST_P(ScoreTest, FittedMetricsComeFromTheSetAlone) {
   }
 }
 
+// The square of this distance is the difference of terms 1e11 times its size.
+TEST_P(ScoreTest, MahalanobisHoldsOnANearlySingularMatrix) {
+  constexpr double kNear = 3 - 0x1p-35;
+  const Metric metric = {
+      .kind = MetricKind::kMahalanobis,
+      .whitening = OrThrow(Whitening::FromInverseCovariance({3, kNear, kNear, 3}))};
+  ExpectDistance(metric, kFloat64, {1, -1}, {0, 0}, 0x1p-17);
+}
+
 TEST_P(ScoreTest, AWhitenedDistanceMayFitWhereItsGapsDoNot) {
   const Metric scaled = {.kind = MetricKind::kStandardizedEuclidean,
                          .whitening = OrThrow(Whitening::FromVariances({16, 16}))};
