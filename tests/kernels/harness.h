@@ -92,8 +92,8 @@ struct Answer {
 class LoadedSet {
  public:
   LoadedSet(const Route& route, const Space& space, PointsView points, const Layout& layout = {});
-  LoadedSet(Engine& engine, const Metric& metric, std::vector<LiveSegment> segments)
-      : engine_(&engine), metric_(metric), segments_(std::move(segments)) {}
+  LoadedSet(Engine& engine, Metric metric, std::vector<LiveSegment> segments)
+      : engine_(&engine), metric_(std::move(metric)), segments_(std::move(segments)) {}
 
   Answer Search(std::span<const QueryRows> queries, Goal goal,
                 std::span<const Reach> reaches) const;

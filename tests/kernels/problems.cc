@@ -8,21 +8,23 @@
 namespace vernier::kernels {
 namespace {
 
+// Shares are not negative, and sets need zeros. Values that were equal stay so.
+double Suited(MetricKind kind, double value) {
+  if (kind == MetricKind::kJensenShannon) return std::abs(value);
+  const bool sets = kind == MetricKind::kJaccard || kind == MetricKind::kDice;
+  return sets && Random(std::bit_cast<uint64_t>(value)).OneIn(2) ? 0 : value;
+}
+
 PointSet DrawDefined(Random& random, const Metric& metric, const test::Distribution& distribution,
                      int64_t rows, const Shape& shape) {
   PointSet points = test::Generate(distribution, shape.type, rows, shape.dim, random.Bits());
   const MetricKind kind = metric.kind;
-  const bool sets = kind == MetricKind::kJaccard || kind == MetricKind::kDice;
-  const bool shares = kind == MetricKind::kJensenShannon;
   const bool centred = kind == MetricKind::kCorrelation || kind == MetricKind::kSpearman;
   for (int64_t row = 0; row < rows; ++row) {
-    for (int axis = 0; (sets || shares) && axis < shape.dim; ++axis) {
-      // Rows that were equal stay so.
-      const double value = points.At(row, axis);
-      const bool dropped = sets && Random(std::bit_cast<uint64_t>(value)).OneIn(2);
-      points.Set(row, axis, dropped ? 0 : shares ? std::abs(value) : value);
+    for (int axis = 0; axis < shape.dim; ++axis) {
+      points.Set(row, axis, Suited(kind, points.At(row, axis)));
     }
-    if (!centred && !shares && kind != MetricKind::kCosine) continue;
+    if (!centred && kind != MetricKind::kCosine && kind != MetricKind::kJensenShannon) continue;
     const double level = centred ? points.At(row, 0) : 0;
     int axis = 0;
     while (axis < shape.dim && points.At(row, axis) == level) ++axis;
