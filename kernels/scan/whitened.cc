@@ -23,6 +23,7 @@ class WhitenedScan final : public Index {
            (formula.whitening != nullptr && *formula.whitening == *whitening_);
   }
 
+  bool PrunesTies() const override { return scan_->PrunesTies(); }
   int64_t bytes() const override { return origin_.bytes() + scan_->bytes(); }
 
   Answers Search(Device& device, const Target& target, const Batch& batch) const override {
