@@ -2,6 +2,7 @@ add_library(vernier_kernels
   device.cc
   engine.cc
   scoring.cc
+  matrix.cc
   search.cc
   segment.cc
   cpu/device.cc
@@ -32,6 +33,7 @@ if(VERNIER_CUDA)
   target_sources(vernier_kernels PRIVATE
     cuda/device.cu
     cuda/primitives.cu
+    cuda/product_matrix.cu
     cuda/reduce.cu
     cuda/scan.cu
     cuda/scan_hopper.cu

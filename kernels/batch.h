@@ -37,6 +37,7 @@ struct Batch {
   const double* queries = nullptr;
   int32_t size = 0;
   int width = 0;
+  bool single = false;  // Whether every value is a float32.
   Formula formula;
   Goal goal = Goal::kList;
   Reaches reaches;

@@ -14,6 +14,8 @@
 #include "kernels/options.h"
 #include "kernels/points.h"
 #include "kernels/reduce/job.h"
+#include "kernels/tile/entries.h"
+#include "kernels/tile/pairs.h"
 
 namespace vernier::kernels {
 
@@ -77,8 +79,10 @@ class Device : public Memory {
   // Joins the lists and totals that two segments gave for one batch.
   virtual Answers Merge(const Batch& batch, const Answers& a, const Answers& b) = 0;
 
-  // Writes the distance from each query to each of `columns`, and says whether all fit `type`.
-  virtual bool Matrix(const Batch& batch, PointsView columns, DataType type, std::byte* out) = 0;
+  // Two ways to a matrix's entries. `origin` is one row near the block's, as the caller gave it.
+  virtual void WriteBlock(const PairBlock& block, PointsView origin, const Entries& entries) = 0;
+  virtual void WriteLongRows(PointsView rows, PointsView columns, const Formula& formula,
+                             const Entries& entries) = 0;
 
   // A result too large for float64 is not finite.
   virtual ReduceResult Reduce(const ReduceJob& job) = 0;

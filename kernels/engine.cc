@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "kernels/matrix.h"
 #include "kernels/reduce/plan.h"
 #include "kernels/search.h"
 
@@ -198,12 +199,10 @@ absl::Status Engine::Matrix(const MatrixRequest& request, std::span<std::byte> o
   if (out.empty()) return absl::OkStatus();
   return Run(querying_, [&](Device& device) {
     const StagedQueries staged(device, {&request.rows, 1});
-    const auto& [segment, first, count] = request.columns;
-    const Scoring scoring(device, request.metric, *segment);
-    const PreparedBatch prepared = scoring.Prepare(staged.views());
-    const ScoredRows columns = scoring.RowsOf(*segment, first, count);
     const Array<std::byte> matrix(device, std::ssize(out));
-    if (!device.Matrix(prepared.batch, columns.points, request.type, matrix.data())) {
+    const MatrixForm form{request.type, request.paired, request.similarity};
+    if (!WriteMatrix(device, request.metric, staged.views().front(), request.columns, form,
+                     matrix.data())) {
       return absl::OutOfRangeError(request.type == DataType::kFloat32
                                        ? "A distance is too large for float32; ask for float64."
                                        : "A distance is too large for float64; scale the points.");

@@ -21,13 +21,6 @@
 
 namespace vernier::kernels {
 
-// Consecutive rows of a resident segment.
-struct SegmentRows {
-  const Segment* segment = nullptr;
-  int64_t first = 0;
-  int64_t count = 0;
-};
-
 // Query points: on the host, or resident already.
 using QueryRows = std::variant<PointsView, SegmentRows>;
 

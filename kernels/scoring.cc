@@ -1,5 +1,6 @@
 #include "kernels/scoring.h"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -8,6 +9,9 @@ namespace vernier::kernels {
 PreparedBatch::PreparedBatch(Device& device, std::span<const PointsView> parts,
                              const Formula& formula) {
   batch.formula = formula;
+  batch.single = formula.transform == Transform::kNone &&
+                 std::ranges::all_of(
+                     parts, [](const PointsView& part) { return part.type == DataType::kFloat32; });
   batch.width = formula.Width(parts.front().dim);
   for (const PointsView& part : parts) batch.size += static_cast<int32_t>(part.rows);
   queries = {device, int64_t{batch.size} * batch.width};

@@ -63,6 +63,13 @@ class Segment {
   Array<int32_t> copies_;
 };
 
+// Consecutive rows of a resident segment.
+struct SegmentRows {
+  const Segment* segment = nullptr;
+  int64_t first = 0;
+  int64_t count = 0;
+};
+
 using Bitmap = Array<uint32_t>;
 
 // A segment, and which of its rows a query may return.

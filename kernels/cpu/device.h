@@ -40,7 +40,9 @@ class CpuDevice final : public Device {
   Answers SearchDirect(const Target& target, const Batch& batch,
                        std::span<const int32_t> only) override;
   Answers Merge(const Batch& batch, const Answers& a, const Answers& b) override;
-  bool Matrix(const Batch& batch, PointsView columns, DataType type, std::byte* out) override;
+  void WriteBlock(const PairBlock& block, PointsView origin, const Entries& entries) override;
+  void WriteLongRows(PointsView rows, PointsView columns, const Formula& formula,
+                     const Entries& entries) override;
   ReduceResult Reduce(const ReduceJob& job) override;
 
   // The rest is what the shared algorithms need of a backend, as device.h lists it.

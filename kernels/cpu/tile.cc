@@ -7,7 +7,8 @@
 #include "kernels/cpu/launch.h"
 #include "kernels/metric/score.h"
 #include "kernels/tile/direct.h"
-#include "kernels/tile/matrix.h"
+#include "kernels/tile/entries.h"
+#include "kernels/tile/long_rows.h"
 #include "kernels/tile/pairs.h"
 
 namespace vernier::kernels {
@@ -39,7 +40,8 @@ void ScoreTiles(CpuDevice& device, const PairBlock& block,
     for (int member = 0; member < tile.members; ++member) {
       const double* query = block.Query(tile.first_member + member);
       for (int column = 0; column < tile.columns; ++column) {
-        const T* row = block.points.Row<T>((tile.first_column + column) * block.stride);
+        const T* row = block.points.Row<T>(
+            block.RowAt(tile.first_member + member, tile.first_column + column));
         tile.distances[member][column] = Score(team, block.batch.formula, query, row, dim);
       }
     }
@@ -49,7 +51,9 @@ void ScoreTiles(CpuDevice& device, const PairBlock& block,
 
 }  // namespace
 
+// The templates in tile/ find it by its arguments, which an unnamed namespace would prevent.
 template <typename Sink>
+// NOLINTNEXTLINE(misc-use-internal-linkage)
 void ForEachPair(CpuDevice& device, const PairBlock& block, const Sink& sink) {
   const auto take = [&](const ScoredTile& tile) {
     for (int member = 0; member < tile.members; ++member) {
@@ -67,8 +71,13 @@ Answers CpuDevice::SearchDirect(const Target& target, const Batch& batch,
   return SearchDirectly(*this, target, batch, only);
 }
 
-bool CpuDevice::Matrix(const Batch& batch, PointsView columns, DataType type, std::byte* out) {
-  return WriteMatrix(*this, batch, columns, type, out);
+void CpuDevice::WriteBlock(const PairBlock& block, PointsView /*origin*/, const Entries& entries) {
+  ForEachPair(*this, block, entries);
+}
+
+void CpuDevice::WriteLongRows(PointsView rows, PointsView columns, const Formula& formula,
+                              const Entries& entries) {
+  kernels::WriteLongRows(*this, rows, columns, formula, entries);
 }
 
 }  // namespace vernier::kernels

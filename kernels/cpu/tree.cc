@@ -11,6 +11,7 @@
 namespace vernier::kernels {
 
 template <typename Kernel>
+// NOLINTNEXTLINE(misc-use-internal-linkage): the templates in tree/ find it by its arguments.
 void ForEachWalk(CpuDevice& device, int64_t count, const Kernel& kernel) {
   ForEach(device, count, [&](int64_t i) {
     TrailRoom room;

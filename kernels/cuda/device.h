@@ -52,7 +52,9 @@ class CudaDevice final : public Device {
   Answers SearchDirect(const Target& target, const Batch& batch,
                        std::span<const int32_t> only) override;
   Answers Merge(const Batch& batch, const Answers& a, const Answers& b) override;
-  bool Matrix(const Batch& batch, PointsView columns, DataType type, std::byte* out) override;
+  void WriteBlock(const PairBlock& block, PointsView origin, const Entries& entries) override;
+  void WriteLongRows(PointsView rows, PointsView columns, const Formula& formula,
+                     const Entries& entries) override;
   ReduceResult Reduce(const ReduceJob& job) override;
 
   // The rest is what the shared algorithms need of a backend, as device.h lists it.
@@ -87,7 +89,7 @@ class CudaDevice final : public Device {
  private:
   std::string name_;
   int multiprocessors_;
-  bool hopper_;  // Whether the scan runs on wgmma.
+  bool hopper_;  // Whether to use its wgmma and its float64 tensor cores.
   cudaStream_t stream_ = nullptr;
 };
 

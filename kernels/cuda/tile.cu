@@ -1,138 +1,62 @@
 // Direct tiles on the GPU.
 #include <cstdint>
 
+#include "kernels/cuda/columns.cuh"
 #include "kernels/cuda/device.h"
 #include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/product_matrix.h"
+#include "kernels/cuda/tile_kernel.cuh"
 #include "kernels/metric/score.h"
 #include "kernels/tile/direct.h"
-#include "kernels/tile/matrix.h"
+#include "kernels/tile/entries.h"
+#include "kernels/tile/long_rows.h"
 #include "kernels/tile/pairs.h"
+#include "kernels/tile/step.h"
 
 namespace vernier::kernels {
-namespace {
 
-constexpr int kSide = 64;
-constexpr int kEach = 4;               // A thread has kEach x kEach pairs,
-constexpr int kApart = kSide / kEach;  // this far apart.
-constexpr int kDepth = 16;
+// Up to this many axes, a tile would spend more on staging than on arithmetic.
+constexpr int kNarrow = 4;
 
-// A sum in order over this many axes errs by at most 4.6e-13.
-constexpr int kMaxRoughWidth = 4096;
-
-// A block's columns, transformed.
-struct Columns {
-  PairBlock block;
-  const Frame* frames;  // Null if the formula has no transform.
-
-  __device__ double operator()(int64_t column, int axis) const {
-    const double value = block.points.At(column * block.stride, axis);
-    return frames != nullptr ? frames[column](value) : value;
-  }
-};
-
-template <Fold kFold>
-__device__ double Step(double sum, double a, double b) {
-  if constexpr (kFold == Fold::kSquares) return fma(a - b, a - b, sum);
-  if constexpr (kFold == Fold::kSum) return sum + fabs(a - b);
-  if constexpr (kFold == Fold::kMax) return Max(sum, fabs(a - b));
-  return fma(-a, b, sum);
-}
-
-// For the rare pair whose plain sum left the range of float64, or is zero and may have.
-__device__ __noinline__ double Rescaled(const Columns& columns, int64_t member, int64_t column) {
-  const Batch& batch = columns.block.batch;
-  const double* query = columns.block.Query(member);
-  if (batch.formula.fold == Fold::kProducts) {
-    return NegativeDot(
-        Solo{}, batch.width, [&](int i) { return query[i]; },
-        [&](int i) { return columns(column, i); });
-  }
-  return Length(Solo{}, batch.formula.finish, batch.width,
-                [&](int i) { return query[i] - columns(column, i); });
-}
-
-// A block owns 64 x 64 pairs and stages 16 axes of both sides at a time in shared memory. Each of
-// its 256 threads keeps 4 x 4 sums in registers.
-//
-// Roofline: two float64 instructions for each axis of each pair, which on an H100 allows 7.4e12.
-template <Fold kFold, typename Sink>
-__global__ void __launch_bounds__(kApart* kApart)
-    TileKernel(const __grid_constant__ Columns columns, const __grid_constant__ Sink sink) {
-  __shared__ double queries[kDepth][kSide + 1];
-  __shared__ double rows[kDepth][kSide + 1];
-
-  const PairBlock& block = columns.block;
-  const int64_t column_count = block.columns();
-  const int64_t across = CeilDiv(block.members.size, kSide);
-  const int64_t first_member = blockIdx.x % across * kSide;
-  const int64_t first_column = blockIdx.x / across * kSide;
-  const int x = threadIdx.x % kApart;
-  const int y = threadIdx.x / kApart;
-  static_assert(kDepth == kApart, "x is also the axis that a thread stages");
-
-  double sums[kEach][kEach] = {};
-  for (int first_axis = 0; first_axis < block.batch.width; first_axis += kDepth) {
-    const int axis = first_axis + x;
-    __syncthreads();
-#pragma unroll
-    for (int i = y; i < kSide; i += kApart) {
-      const bool real = axis < block.batch.width;
-      queries[x][i] =
-          real && first_member + i < block.members.size ? block.Query(first_member + i)[axis] : 0;
-      rows[x][i] = real && first_column + i < column_count ? columns(first_column + i, axis) : 0;
-    }
-    __syncthreads();
-    const int depth = Min(block.batch.width - first_axis, kDepth);
-#pragma unroll 4
-    for (int k = 0; k < depth; ++k) {
-#pragma unroll
-      for (int i = 0; i < kEach; ++i) {
-#pragma unroll
-        for (int j = 0; j < kEach; ++j) {
-          sums[i][j] = Step<kFold>(sums[i][j], queries[k][y + i * kApart], rows[k][x + j * kApart]);
-        }
-      }
-    }
-  }
-
-#pragma unroll
-  for (int i = 0; i < kEach; ++i) {
+// A thread keeps a few columns in registers and takes them through many queries. One query is then
+// bound by reading the columns, and many by writing the distances. These are the score's own bits.
+template <typename T, typename Sink>
+void StreamNarrowPairs(CudaDevice& device, PairBlock block, Sink sink) {
+  static constexpr int kEach = 4;
+  static constexpr int kQueries = 32;
+  const int64_t columns = block.columns();
+  const int64_t threads = RoundUp(CeilDiv(columns, kEach), kLanes);
+  const int64_t across = CeilDiv(block.members.size, kQueries);
+  ForEach(device, threads * across, [=] VERNIER_KERNEL(int64_t i) {
+    const int dim = block.points.dim;
+    const int64_t first_member = across > 1 ? i / threads * kQueries : 0;
+    const int64_t first = i - first_member / kQueries * threads;
+    T held[kEach][kNarrow];
 #pragma unroll
     for (int j = 0; j < kEach; ++j) {
-      const int64_t member = first_member + y + i * kApart;
-      const int64_t column = first_column + x + j * kApart;
-      if (member >= block.members.size || column >= column_count) continue;
-      double distance = sums[i][j];
-      if constexpr (kFold == Fold::kSquares) {
-        distance = IsSafeSquare(distance) ? FinishSquares(block.batch.formula.finish, distance)
-                                          : Rescaled(columns, member, column);
-      } else if constexpr (kFold == Fold::kProducts) {
-        if (!(fabs(distance) < kInfinity)) distance = Rescaled(columns, member, column);
-      }
-      sink(member, static_cast<int32_t>(column), distance);
+      const T* row = block.points.Row<T>(Min(first + j * threads, columns - 1) * block.stride);
+      for (int axis = 0; axis < kNarrow; ++axis) held[j][axis] = axis < dim ? row[axis] : 0;
     }
-  }
-}
-
-bool HasTileKernel(const Batch& batch) {
-  return batch.width <= kMaxRoughWidth && batch.formula.fold != Fold::kPowers &&
-         batch.formula.fold <= Fold::kProducts && batch.formula.transform != Transform::kWrap &&
-         batch.formula.finish != Finish::kArc;
-}
-
-}  // namespace
-
-template <typename T>
-Array<Frame> FramesOfColumns(CudaDevice& device, PairBlock block) {
-  const Transform transform = block.batch.formula.transform;
-  Array<Frame> frames(device, transform == Transform::kNone ? 0 : block.columns());
-  Frame* out = frames.data();
-  ForEachRow(device, frames.size(), block.points.dim, [=] VERNIER_KERNEL(auto team, int64_t i) {
-    const Frame frame =
-        FrameOf(team, transform, block.points.Row<T>(i * block.stride), block.points.dim);
-    team.Once([&] { out[i] = frame; });
+    const Formula& given = block.batch.formula;
+    const Formula formula{.fold = given.fold == Fold::kSquares ? Fold::kSquares
+                                  : given.fold == Fold::kSum   ? Fold::kSum
+                                                               : Fold::kMax,
+                          .finish = given.finish};
+#pragma unroll 1
+    for (int64_t member = first_member;
+         member < Min<int64_t>(first_member + kQueries, block.members.size); ++member) {
+      double query[kNarrow];
+      for (int axis = 0; axis < kNarrow; ++axis)
+        query[axis] = axis < dim ? block.Query(member)[axis] : 0;
+#pragma unroll
+      for (int j = 0; j < kEach; ++j) {
+        if (first + j * threads >= columns) break;
+        const auto gap = [&](int axis) { return query[axis] - held[j][axis]; };
+        sink(member, static_cast<int32_t>(first + j * threads),
+             Norm(Solo{}, formula, kNarrow, gap));
+      }
+    }
   });
-  return frames;
 }
 
 // Scores pairs `first` and on, counting row by row, with one team for each.
@@ -141,7 +65,7 @@ void ScoreRange(CudaDevice& device, PairBlock block, int64_t first, const Array<
   const int64_t columns = block.columns();
   double* out = scores.data();
   ForEachRow(device, scores.size(), block.points.dim, [=] VERNIER_KERNEL(auto team, int64_t i) {
-    const T* row = block.points.Row<T>((first + i) % columns * block.stride);
+    const T* row = block.points.Row<T>(block.RowAt((first + i) / columns, (first + i) % columns));
     const double* query = block.Query((first + i) / columns);
     const double score = Score(team, block.batch.formula, query, row, block.points.dim);
     team.Once([&] { out[i] = score; });
@@ -166,17 +90,34 @@ void ScoreEachPair(CudaDevice& device, const PairBlock& block, Sink sink) {
 }
 
 template <typename Sink>
-void ForEachPair(CudaDevice& device, const PairBlock& block, const Sink& sink) {
-  if (!block.rough || !HasTileKernel(block.batch)) return ScoreEachPair(device, block, sink);
+void TilePairs(CudaDevice& device, const PairBlock& block, const Sink& sink) {
   const Array<Frame> frames =
       WithType(block.points.type, [&]<typename T>(T) { return FramesOfColumns<T>(device, block); });
-  const Fold fold = block.batch.formula.fold;
-  const auto kernel = fold == Fold::kSquares ? TileKernel<Fold::kSquares, Sink>
-                      : fold == Fold::kSum   ? TileKernel<Fold::kSum, Sink>
-                      : fold == Fold::kMax   ? TileKernel<Fold::kMax, Sink>
-                                             : TileKernel<Fold::kProducts, Sink>;
-  Launch(device, kernel, CeilDiv(block.members.size, kSide) * CeilDiv(block.columns(), kSide),
-         kApart * kApart, Columns{block, frames.data()}, sink);
+  const int64_t tiles =
+      CeilDiv(block.members.size, TileShape::kSide) * CeilDiv(block.columns(), TileShape::kSide);
+  const auto launch = [&](auto kernel) {
+    Launch(device, kernel, tiles, TileShape::kThreads, Columns{block, frames.data()}, sink);
+  };
+  const bool single = block.batch.single && block.points.type == DataType::kFloat32;
+  if (single && block.batch.formula.fold == Fold::kSum) {
+    return launch(TileKernel<Steps<Fold::kSum>, float, Sink>);
+  }
+  WithSteps(block.batch.formula,
+            [&]<typename Steps>(Steps) { launch(TileKernel<Steps, double, Sink>); });
+}
+
+template <typename Sink>
+void ForEachPair(CudaDevice& device, const PairBlock& block, const Sink& sink) {
+  const Formula& formula = block.batch.formula;
+  const bool steps = HasStep(formula) && !block.paired;
+  if (steps && formula.IsNorm() && formula.transform == Transform::kNone &&
+      block.batch.width <= kNarrow) {
+    WithType(block.points.type, [&]<typename T>(T) { StreamNarrowPairs<T>(device, block, sink); });
+  } else if (steps && block.rough && block.batch.width <= kMaxTileWidth) {
+    TilePairs(device, block, sink);
+  } else {
+    ScoreEachPair(device, block, sink);
+  }
 }
 
 Answers CudaDevice::SearchDirect(const Target& target, const Batch& batch,
@@ -184,8 +125,18 @@ Answers CudaDevice::SearchDirect(const Target& target, const Batch& batch,
   return SearchDirectly(*this, target, batch, only);
 }
 
-bool CudaDevice::Matrix(const Batch& batch, PointsView columns, DataType type, std::byte* out) {
-  return WriteMatrix(*this, batch, columns, type, out);
+void CudaDevice::WriteBlock(const PairBlock& block, PointsView origin, const Entries& entries) {
+  const Formula& formula = block.batch.formula;
+  const bool product = hopper_ && block.rough && HasStep(formula) &&
+                       formula.fold == Fold::kSquares && entries.form.type == DataType::kFloat32 &&
+                       block.batch.width > kNarrow && block.batch.width <= kMaxTileWidth;
+  if (product) return WriteProductMatrix(*this, block, origin, entries);
+  ForEachPair(*this, block, entries);
+}
+
+void CudaDevice::WriteLongRows(PointsView rows, PointsView columns, const Formula& formula,
+                               const Entries& entries) {
+  kernels::WriteLongRows(*this, rows, columns, formula, entries);
 }
 
 }  // namespace vernier::kernels

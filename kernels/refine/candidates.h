@@ -26,10 +26,10 @@ struct Members {
   }
 };
 
-// Floats on either side of `value`, with room to spare for an error of 2^-24 of it.
-VERNIER_INLINE Interval<float> FloatsAround(double value) {
+// Floats on either side of `value`, about `share` of it away. Rounding takes up to 2^-23 of that.
+VERNIER_INLINE Interval<float> FloatsAround(double value, float share = 0x1p-22F) {
   const auto nearest = static_cast<float>(Clamp<double>(value, -kFloatMax, kFloatMax));
-  const float margin = fabsf(nearest) * 0x1p-22F + 0x1p-120F;
+  const float margin = fabsf(nearest) * share + 0x1p-120F;
   return {nearest - margin, nearest + margin};
 }
 
@@ -87,6 +87,11 @@ struct Tightening {
     return sample.best != nullptr ? sample.best[member * sample.groups + i]
                                   : lists.slots[member * lists.capacity + i].high;
   }
+};
+
+struct Pair {
+  int32_t member;
+  int32_t row;
 };
 
 // A scored pair. Sorting these orders every member's list at once.

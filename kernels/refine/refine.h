@@ -12,11 +12,6 @@
 
 namespace vernier::kernels {
 
-struct Pair {
-  int32_t member;
-  int32_t row;
-};
-
 // Scores `count` pairs. Counts or marks those in reach, as the goal says, and returns every pair as
 // a Hit if it lists.
 template <typename T, typename Backend>

@@ -11,6 +11,10 @@
 
 namespace vernier::kernels {
 
+VERNIER_INLINE Interval<float> LevelOfRough(double distance) {
+  return FloatsAround(distance, 2 * kRoughError);
+}
+
 struct DistanceLevels {
   VERNIER_INLINE Interval<float> operator()(int64_t /*member*/, double distance) const {
     return FloatsAround(distance);
@@ -24,7 +28,7 @@ struct BoundSink {
   VERNIER_INLINE void operator()(int64_t member, int32_t column, double distance) const {
     if (!target.IsLive(column * sample.stride)) return;
     AtomicMin(sample.best[member * sample.groups + column % sample.groups],
-              FloatsAround(distance).high);
+              LevelOfRough(distance).high);
   }
 };
 
@@ -33,7 +37,7 @@ struct CollectSink {
   CandidateLists lists;
 
   VERNIER_INLINE void operator()(int64_t member, int32_t row, double distance) const {
-    const Interval<float> level = FloatsAround(distance);
+    const Interval<float> level = LevelOfRough(distance);
     if (level.low <= lists.ceilings[member] && target.IsLive(row)) {
       lists.Append(member, {row, level.low, level.high});
     }
@@ -63,9 +67,13 @@ struct DirectPass {
   }
 
   PairBlock Block(int stride) const {
-    // FloatsAround covers a relative error, which a rough dot product's is not.
+    // LevelOfRough covers a relative error, which a rough dot product's is not.
     const bool rough = batch.formula.fold != Fold::kProducts && members.size >= kMinRoughQueries;
-    return {batch, members, target.points, stride, rough};
+    return {.batch = batch,
+            .members = members,
+            .points = target.points,
+            .stride = stride,
+            .rough = rough};
   }
 };
 

@@ -1,8 +1,8 @@
 // A block of pairs for a backend to measure directly.
 //
 // ForEachPair(device, block, sink) calls sink(member, column, distance) for each. The distance is
-// the score, unless the block is `rough`: then it may have been added up in another order, and so
-// differ by 1e-12 of the score, or for `dot` of the product of the norms.
+// the score, unless the block is `rough`. Then it may differ by kRoughError of the score if both
+// sides are float32, and otherwise by 1e-12 of it, or for `dot` of the product of the norms.
 #pragma once
 
 #include <cstdint>
@@ -13,14 +13,20 @@
 
 namespace vernier::kernels {
 
+inline constexpr float kRoughError = 0x1.2p-20F;
+
 struct PairBlock {
   Batch batch;
   Members members;
   PointsView points;
-  int stride = 1;  // Column c is row c * stride.
+  int stride = 1;       // Column c is row c * stride.
+  bool paired = false;  // Each member has one column, which is the row of its own number.
   bool rough = false;
 
-  VERNIER_INLINE int64_t columns() const { return CeilDiv(points.rows, stride); }
+  VERNIER_INLINE int64_t columns() const { return paired ? 1 : CeilDiv(points.rows, stride); }
+  VERNIER_INLINE int64_t RowAt(int64_t member, int64_t column) const {
+    return paired ? member : column * stride;
+  }
   VERNIER_INLINE const double* Query(int64_t member) const { return batch.Query(members[member]); }
 };
 

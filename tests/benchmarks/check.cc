@@ -136,11 +136,12 @@ void CheckSearch(const Problem& problem, std::span<const Reach> reaches, kernels
   }
 }
 
-void CheckMatrix(const Problem& problem, const kernels::Array<float>& matrix, test::Random random) {
-  for (int done = 0; done < kMatrixEntries; ++done) {
+void CheckMatrix(const Problem& problem, const kernels::Array<float>& matrix, bool paired,
+                 test::Random random) {
+  for (int done = 0; done < std::min<int64_t>(kMatrixEntries, matrix.size()); ++done) {
     const int64_t entry = done == 0 ? matrix.size() - 1 : random.Below(matrix.size());
-    const int64_t query = entry / problem.points.rows;
-    const int64_t point = entry % problem.points.rows;
+    const int64_t query = paired ? entry : entry / problem.points.rows;
+    const int64_t point = paired ? entry : entry % problem.points.rows;
     const test::Truth truth =
         test::TrueDistance(problem.space, problem.queries, query, problem.points, point,
                            test::kFloat32MatrixTolerance);

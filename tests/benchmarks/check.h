@@ -24,7 +24,8 @@ void CheckSearch(const Problem& problem, std::span<const kernels::Reach> reaches
                  kernels::Goal goal, kernels::Memory& memory, const kernels::Answers& answers,
                  test::Random random);
 
-void CheckMatrix(const Problem& problem, const kernels::Array<float>& matrix, test::Random random);
+void CheckMatrix(const Problem& problem, const kernels::Array<float>& matrix, bool paired,
+                 test::Random random);
 
 // `sums` are those of the first queries. For these two, both sides are float32.
 void CheckSums(const Problem& problem, std::span<const double> sums, test::Random random);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "kernels/matrix.h"
 #include "kernels/reduce/plan.h"
 #include "tests/benchmarks/check.h"
 #include "tests/support/generate.h"
@@ -204,17 +205,19 @@ Measurement Workbench::MeasureSelfJoin() {
 Measurement Workbench::MeasureMatrix() {
   const Mirror queries = DrawQueries();
   const kernels::PointsView rows = queries.OnDevice();
-  const kernels::Formula formula = kernels::FormulaOf(workload_.space.metric, nullptr);
-  const Array<float> matrix(*device_, rows.rows * workload_.cloud.rows);
+  const kernels::Segment segment(*device_, CopyPoints(), workload_.cloud.type, workload_.cloud.dim,
+                                 {});
+  const Array<float> matrix(*device_, rows.rows * (workload_.paired ? 1 : segment.rows()));
   const auto fill = [&] {
-    const kernels::PreparedBatch prepared(*device_, {&rows, 1}, formula);
-    if (!device_->Matrix(prepared.batch, points_->OnDevice(), kernels::DataType::kFloat32,
-                         reinterpret_cast<std::byte*>(matrix.data()))) {
+    if (!kernels::WriteMatrix(*device_, workload_.space.metric, rows, {&segment, 0, segment.rows()},
+                              {.paired = workload_.paired},
+                              reinterpret_cast<std::byte*>(matrix.data()))) {
       throw std::runtime_error("an entry overflowed");
     }
   };
   const double ms = MedianMs(*device_, [] {}, fill);
-  CheckMatrix({workload_.space, points_->host, queries.host}, matrix, test::Random(seed_));
+  CheckMatrix({workload_.space, points_->host, queries.host}, matrix, workload_.paired,
+              test::Random(seed_));
   return {ms};
 }
 

@@ -75,17 +75,29 @@ void AddScans(Workloads& all) {
   add_batches(Gaussian(kMillion, 768));
 }
 
+Workload Matrix(std::string id, Cloud cloud, int64_t queries) {
+  return {.id = std::move(id),
+          .figure = Figure::kMatrix,
+          .cloud = std::move(cloud),
+          .queries = queries};
+}
+
 void AddTiles(Workloads& all) {
-  for (const auto& [name, kind] : {std::pair("euclidean", MetricKind::kEuclidean),
-                                   std::pair("cityblock", MetricKind::kCityblock)}) {
-    all.push_back({.id = absl::StrCat("tile/matrix/", name),
-                   .figure = Figure::kMatrix,
-                   .cloud = Gaussian(16'384, 128),
-                   .space = {{kind}},
-                   .queries = 16'384});
+  for (const auto& [variant, draw] :
+       {std::pair("", &test::Gaussian), std::pair("/clustered", &test::Clustered),
+        std::pair("/offset", &test::Offset)}) {
+    const Cloud cloud{absl::StrCat("tile", variant), draw, 16'384, 128};
+    const test::Space cityblock{{MetricKind::kCityblock}};
+    all.push_back(Matrix(absl::StrCat("tile/matrix/euclidean", variant), cloud, cloud.rows));
+    all.emplace_back(Matrix(absl::StrCat("tile/matrix/cityblock", variant), cloud, cloud.rows))
+        .space = cityblock;
+    all.emplace_back(Nearest(absl::StrCat("tile/knn/cityblock", variant),
+                             {cloud.name, draw, kMillion, 128}, 10, 1024))
+        .space = cityblock;
   }
-  all.emplace_back(Nearest("tile/knn/cityblock", Gaussian(kMillion, 128), 10, 1024)).space = {
-      {MetricKind::kCityblock}};
+  all.push_back(
+      Matrix("tile/matrix/one-by-100M", {"uniform", test::Uniform, 100 * kMillion, 2}, 1));
+  all.emplace_back(Matrix("tile/matrix/paired", Gaussian(64, 1 << 20), 64)).paired = true;
 }
 
 void AddSums(Workloads& all) {

@@ -45,6 +45,7 @@ struct Workload {
   test::Space space;
   kernels::Path path = kernels::Path::kAuto;
   bool portable = false;
+  bool paired = false;  // For a matrix.
 
   // A figure that times no queries still uses a few, to check the index.
   int64_t queries = 64;

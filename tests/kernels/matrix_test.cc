@@ -66,6 +66,66 @@ TEST_P(MatrixTest, EveryMetricOnEveryDistribution) {
   }
 }
 
+// Tight clusters far from each other are where a product cancels.
+TEST_P(MatrixTest, Float32EntriesOfEitherTypeOfRows) {
+  for (const MetricKind kind : {MetricKind::kEuclidean, MetricKind::kCosine}) {
+    for (const auto& [name, draw] : test::kDistributions) {
+      SCOPED_TRACE(name);
+      const Problem problem =
+          DrawProblem(random(), {{kind}}, draw, DrawShape(random().Pick({5, 24, 100})));
+      const LoadedSet set(Direct(), problem.space, problem.points);
+      const auto exact = MatrixOf<double>({kind}, set.AllRows(), set.AllRows());
+      const auto single = MatrixOf<float>({kind}, set.AllRows(), set.AllRows());
+      for (size_t i = 0; i < exact.size(); ++i) {
+        ASSERT_NEAR(single[i], exact[i], exact[i] * test::kFloat32MatrixTolerance + 0x1p-149);
+      }
+    }
+  }
+}
+
+TEST_P(MatrixTest, PairedGivesRowIWithRowI) {
+  for (const Metric& metric : AllButHaversine()) {
+    for (const int dim : {3, 33, 9000}) {
+      if (metric.kind == MetricKind::kMahalanobis && dim > kMaxMahalanobisDimension) continue;
+      const DataType type = random().Pick({kFloat32, kFloat64});
+      const Problem problem = DrawProblem(random(), {metric}, test::Gaussian, {5, 5, dim, type});
+      SCOPED_TRACE(Describe(problem));
+      const LoadedSet set(Direct(), problem.space, problem.points);
+      std::vector<double> pairs(5, NAN);
+      OrThrow(engine().Matrix(
+          {problem.space.metric, problem.queries.view(), set.AllRows(), kFloat64, /*paired=*/true},
+          std::as_writable_bytes(std::span(pairs))));
+      for (int64_t i = 0; i < 5; ++i) {
+        const test::Truth truth = test::TrueDistance(problem.space, problem.queries, i,
+                                                     problem.points, i, test::kScoreTolerance);
+        ASSERT_NEAR(pairs[i], truth.value, truth.tolerance);
+      }
+    }
+  }
+}
+
+TEST_P(MatrixTest, LongRowsRescale) {
+  for (const int exponent : {-600, 600}) {
+    ExpectWithinContract(DrawProblem(
+        random(), {}, test::Affine(test::Gaussian, std::exp2(exponent)), {2, 2, 5000, kFloat64}));
+  }
+}
+
+TEST_P(MatrixTest, SimilarityIsOneOverOnePlusTheDistance) {
+  for (const int dim : {2, 40}) {
+    const Problem problem = DrawProblem(random(), {}, test::Gaussian, {20, 1, dim});
+    const LoadedSet set(Direct(), problem.space, problem.points);
+    const std::vector<double> distances = MatrixOf<double>({}, set.AllRows(), set.AllRows());
+    std::vector<float> similar(distances.size(), NAN);
+    OrThrow(engine().Matrix({.rows = set.AllRows(), .columns = set.AllRows(), .similarity = true},
+                            std::as_writable_bytes(std::span(similar))));
+    EXPECT_EQ(similar[0], 1);
+    for (size_t i = 0; i < distances.size(); ++i) {
+      ASSERT_NEAR(similar[i] * (1 + distances[i]), 1, test::kFloat32MatrixTolerance);
+    }
+  }
+}
+
 TEST_P(MatrixTest, Haversine) {
   for (const auto& [name, draw] : Places()) {
     SCOPED_TRACE(name);

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "kernels/device.h"
-#include "kernels/search.h"
+#include "kernels/matrix.h"
 #include "tests/kernels/problems.h"
 
 namespace vernier::kernels {
@@ -111,11 +111,9 @@ TEST_P(HugeMatrixTest, HasMoreEntriesThan32BitsCount) {
 
   const PointSet line =
       PointSet::Tabulate(kFloat32, kSide, 1, [](int64_t row, int) { return row; });
-  const auto values = Array<std::byte>::CopyOf(*device, line.bytes());
-  const PointsView points = {values.data(), kFloat32, kSide, 1};
-  const PreparedBatch prepared(*device, {&points, 1}, FormulaOf({}, nullptr));
-  ASSERT_TRUE(device->Matrix(prepared.batch, points, kFloat32,
-                             reinterpret_cast<std::byte*>(matrix.data())));
+  const Segment segment(*device, Array<std::byte>::CopyOf(*device, line.bytes()), kFloat32, 1, {});
+  ASSERT_TRUE(WriteMatrix(*device, {}, segment.points(), {&segment, 0, kSide}, {},
+                          reinterpret_cast<std::byte*>(matrix.data())));
 
   std::vector<float> row(kSide);
   for (int64_t i = kSide - 1; i >= 0; i -= 97) {

@@ -1,0 +1,33 @@
+#include "kernels/matrix.h"
+
+#include "kernels/scoring.h"
+#include "kernels/tile/pairs.h"
+#include "kernels/tile/step.h"
+
+namespace vernier::kernels {
+
+bool WriteMatrix(Device& device, const Metric& metric, PointsView rows, const SegmentRows& columns,
+                 const MatrixForm& form, std::byte* out) {
+  const Scoring scoring(device, metric, *columns.segment);
+  const Formula& formula = scoring.formula();
+  const ScoredRows scored = scoring.RowsOf(*columns.segment, columns.first, columns.count);
+  const auto overflowed = Array<uint32_t>::Zeros(device, 1);
+  const Entries entries{form, out, form.paired ? 1 : columns.count, overflowed.data()};
+
+  const bool as_given =
+      HasStep(formula) && formula.transform == Transform::kNone && rows.type == scored.points.type;
+  if (as_given && rows.dim > (form.paired ? kShortRow : kMaxTileWidth)) {
+    device.WriteLongRows(rows, scored.points, formula, entries);
+  } else {
+    const PreparedBatch prepared = scoring.Prepare({&rows, 1});
+    const PairBlock block{.batch = prepared.batch,
+                          .members = {.size = prepared.batch.size},
+                          .points = scored.points,
+                          .paired = form.paired,
+                          .rough = !form.paired};
+    device.WriteBlock(block, scoring.RowsOf(*columns.segment, 0, 1).points, entries);
+  }
+  return overflowed.Read(0) == 0;
+}
+
+}  // namespace vernier::kernels
