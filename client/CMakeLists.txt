@@ -1,6 +1,7 @@
 add_library(vernier_client STATIC
   client.cc
   client_queries.cc
+  client_reductions.cc
   metric.cc
   points.cc
   internal/connection.cc

@@ -20,6 +20,7 @@
 #include "absl/time/time.h"
 #include "client/points.h"
 #include "client/query.h"
+#include "client/reductions.h"
 #include "client/results.h"
 #include "client/sets.h"
 #include "client/stream.h"
@@ -63,7 +64,8 @@ class Client {
 
   // Answers arrive in query order. There may be any number of queries, but the data must be
   // resident or fit in one request. If the queries take several requests, each sees the latest
-  // version of a set; Matrix and RadiusUnion, which need one version, are then ABORTED by a write.
+  // version of a set; Matrix, RadiusUnion, Reduce and PairCounts, which need one version, are then
+  // ABORTED by a write.
 
   // Each query's k nearest points.
   Stream<NeighborBatch> Nearest(const Side& data, const Side& queries,
@@ -84,6 +86,18 @@ class Client {
   // The distance from each query, a row, to each point, a column.
   Stream<MatrixBlock> Matrix(const Side& data, const Side& queries,
                              const MatrixOptions& options = {}) const;
+
+  // The sum, mean, minimum or maximum of those distances, which are never stored.
+  absl::StatusOr<ReducedTotal> Reduce(const Side& data, const Side& queries,
+                                      const ReduceOptions& options = {}) const;
+
+  // The same of each query's own distances.
+  Stream<ReducedBatch> ReducePerQuery(const Side& data, const Side& queries,
+                                      const ReduceOptions& options = {}) const;
+
+  // For each radius, exactly how many pairs of a query and a point are within it.
+  absl::StatusOr<std::vector<int64_t>> PairCounts(const Side& data, const Side& queries,
+                                                  const PairCountOptions& options) const;
 
  private:
   absl::Time Deadline(absl::Duration timeout = absl::InfiniteDuration()) const;

@@ -1,7 +1,8 @@
-// The calls that query. Those that manage sets are in client.cc.
+// The calls that search and measure. Those that manage sets are in client.cc.
 #include <algorithm>
 
 #include "client/client.h"
+#include "client/internal/plan.h"
 #include "client/internal/query_source.h"
 #include "client/internal/wire.h"
 
@@ -41,18 +42,6 @@ v1::RadiusRequest RequestOf(const RadiusOptions& options, v1::RadiusForm form) {
 }
 
 }  // namespace
-
-template <typename Options>
-internal::Query Client::Plan(const Side& data, const Side& queries, const Options& options) const {
-  internal::Query query = {.connection = connection_,
-                           .data = data,
-                           .queries = queries,
-                           .metric = options.metric,
-                           .deadline = Deadline(options.timeout),
-                           .max_request_bytes = options_.max_request_bytes};
-  if constexpr (std::is_same_v<Options, RadiusOptions>) query.radii = options.radii;
-  return query;
-}
 
 Stream<NeighborBatch> Client::Nearest(const Side& data, const Side& queries,
                                       const NearestOptions& options) const {
@@ -95,6 +84,8 @@ Stream<MatrixBlock> Client::Matrix(const Side& data, const Side& queries,
   query.needs_one_version = true;
   v1::MatrixRequest request;
   if (options.type) request.set_result_type(internal::Encode(*options.type));
+  request.set_paired(options.paired);
+  request.set_similarity(options.similarity);
   return Run(std::move(query), std::move(request), ToBlock);
 }
 

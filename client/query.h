@@ -65,6 +65,8 @@ struct MatrixOptions {
   std::optional<Metric> metric;
   // kFloat32 or kFloat64. The default is kFloat32 if that holds the types of both sides.
   std::optional<DataType> type;
+  bool paired = false;      // One column: query i with point i. The sides have the same count.
+  bool similarity = false;  // 1 / (1 + d) instead of each distance d. Not for dot.
   absl::Duration timeout = absl::InfiniteDuration();
 };
 

@@ -115,16 +115,17 @@ struct CountBatch {
   std::vector<NeighborCount> counts;
 };
 
-// The next entries of a matrix of info.query_count rows by info.data_count columns, row after row.
+// The next entries of a matrix of info.query_count rows by `columns`, row after row.
 // A row may span blocks, and a block may have no entries.
 struct MatrixBlock {
   ReplyInfo info;
+  int64_t columns = 0;  // info.data_count, or 1 if the matrix is paired.
   int64_t first_row = 0;
   int64_t first_column = 0;
   std::variant<std::span<const float>, std::span<const double>> entries;
   // The next ids of a resident side. Each comes no later than its first entry.
   std::span<const int64_t> row_ids;
-  std::span<const int64_t> column_ids;
+  std::span<const int64_t> column_ids;  // If the matrix is paired, of each row's point.
   std::shared_ptr<const void> storage;
 };
 

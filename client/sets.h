@@ -26,7 +26,7 @@ struct Schema {
 
 struct SetInfo {
   std::string name;
-  Schema schema;
+  Schema schema;        // Only GetSet fills in variances and inverse covariances.
   int64_t version = 0;  // 1 when the set is created, and one more after each write.
   int64_t point_count = 0;
   int64_t device_bytes = 0;

@@ -33,5 +33,6 @@ vernier_add_proto_library(vernier_proto "${CMAKE_CURRENT_SOURCE_DIR}"
   vernier/v1/errors.proto
   vernier/v1/points.proto
   vernier/v1/queries.proto
+  vernier/v1/reductions.proto
   vernier/v1/service.proto
   vernier/v1/sets.proto)

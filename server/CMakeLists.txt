@@ -10,11 +10,14 @@ add_library(vernier_server STATIC
   rpc/errors.cc
   rpc/list_packer.cc
   rpc/matrix_reply.cc
+  rpc/metric.cc
   rpc/neighbor_query.cc
   rpc/neighbor_reply.cc
   rpc/open_calls.cc
   rpc/operands.cc
   rpc/points.cc
+  rpc/reduce_reply.cc
+  rpc/reduce_source.cc
   rpc/schema.cc
   rpc/service.cc
   rpc/side.cc

@@ -13,7 +13,10 @@ namespace vernier::server {
 struct SliceOptions {
   static SliceOptions For(kernels::Backend backend) {
     if (backend == kernels::Backend::kCpu) return {};
-    return {.min_queries = 4096, .batch_queries = 16384, .matrix_terms = int64_t{1} << 35};
+    return {.min_queries = 4096,
+            .batch_queries = 16384,
+            .matrix_terms = int64_t{1} << 35,
+            .reduce_terms = int64_t{1} << 33};
   }
 
   // The fewest queries that keep the device efficient. A long request starts with a slice this
@@ -24,6 +27,8 @@ struct SliceOptions {
   int64_t batch_queries = 512;
   // The most entries times dimensions in a slice of a matrix.
   int64_t matrix_terms = int64_t{1} << 28;
+  // The most pairs times dimensions in a slice of a reduction, unless one query has more.
+  int64_t reduce_terms = int64_t{1} << 28;
   // The most bytes of results in one launch. A reply holds two slices at most.
   int64_t window = 32 << 20;
 };

@@ -4,6 +4,7 @@ add_executable(vernier
   main.cc
   output.cc
   query_commands.cc
+  reduce_command.cc
   set_commands.cc
   sides.cc
   undo.cc)

@@ -67,6 +67,10 @@ void AddFileFlags(CLI::App& app, ReadOptions& read) {
 void AddSpaceFlags(CLI::App& app, Arguments& arguments, const char* metric, const char* dtype) {
   AddList(app, "--metric", "M", arguments.metrics, metric);
   AddText(app, "-p", "P", arguments.p, "The exponent of minkowski, from 0.1 to inf");
+  AddText(app, "--variances", "V,V,V", arguments.variances,
+          "Of seuclidean: a list or a file (default: estimated from SET as it is loaded)");
+  AddText(app, "--inverse-covariance", "M", arguments.inverse_covariance,
+          "Of mahalanobis: a list, row after row, or a file (default: the same)");
   AddText(app, "--box", "L,L,L", arguments.box,
           "Periodic lengths: one for each axis (0: no wrap), or one for all");
   AddText(app, "--dtype", "T", arguments.dtype, dtype)
@@ -100,7 +104,9 @@ CLI::App& AddQuery(CLI::App& root, Arguments& arguments, Command command, const 
   }
   AddSpaceFlags(app, arguments,
                 "euclidean, sqeuclidean, cityblock, chebyshev, minkowski, cosine,\n"
-                "correlation, dot or haversine (default: the set's first)",
+                "correlation, spearman, dot, canberra, braycurtis, jensenshannon,\n"
+                "hamming, jaccard, dice, seuclidean, mahalanobis or haversine\n"
+                "(default: the set's first)",
                 command == Command::kMatrix ? "The type of the entries"
                                             : "float32 rounds the files' values, as in load");
   AddList(app, "--query-columns", "A,B,C", arguments.query_columns, "--columns for QUERIES alone")
@@ -141,10 +147,34 @@ void AddRadius(CLI::App& root, Arguments& arguments) {
 }
 
 void AddMatrix(CLI::App& root, Arguments& arguments) {
-  AddQuery(root, arguments, Command::kMatrix, "matrix", "Measure from each query to every point")
-      .footer(
-          "Prints one row for each query, and no header. Example:\n"
-          "  vernier matrix ratings.npy --metric cosine -o distances.npy");
+  CLI::App& app = AddQuery(root, arguments, Command::kMatrix, "matrix",
+                           "Measure from each query to every point");
+  app.add_flag("--paired", arguments.paired, "Only from query i to point i: one column");
+  app.add_flag("--similarity", arguments.similarity, "Print 1/(1+d) instead of each distance d");
+  app.footer(
+      "Prints one row for each query, and no header. Examples:\n"
+      "  vernier matrix ratings.npy --metric cosine --similarity -o similar.npy\n"
+      "  vernier matrix before.csv after.csv --paired");
+}
+
+void AddReduce(CLI::App& root, Arguments& arguments) {
+  CLI::App& app = AddQuery(root, arguments, Command::kReduce, "reduce",
+                           "Sum, average or count distances, or find their extremes");
+  AddText(app, "--op", "OP", arguments.op, "What to make of the distances of the ordered pairs")
+      ->check(CLI::IsMember({"sum", "mean", "min", "max", "count"}))
+      ->required();
+  CLI::Option* per_query =
+      app.add_flag("--per-query", arguments.per_query, "One for each query, not one in total");
+  CLI::Option* k =
+      app.add_option("-k", arguments.nearest, "Only each query's K nearest points")->type_name("K");
+  AddText(app, "--radii", "RADII", arguments.radii, "To count the pairs within: 1,2.5,4 or a file")
+      ->excludes(per_query)
+      ->excludes(k);
+  app.footer(
+      "Examples:\n"
+      "  vernier reduce stars galaxies.npy --op sum\n"
+      "  vernier reduce cloud --op mean --per-query -k 8 --exclude-self\n"
+      "  vernier reduce cloud --op count --radii 0.1,0.2,0.4 --exclude-self");
 }
 
 void AddSetCommands(CLI::App& root, Arguments& arguments) {
@@ -160,7 +190,8 @@ void AddSetCommands(CLI::App& root, Arguments& arguments) {
 
 std::variant<Arguments, int> ParseArguments(int argc, const char* const* argv) {
   Arguments arguments = {.server = std::string(kDefaultAddress)};
-  CLI::App app("Exact nearest-neighbour, radius and distance-matrix queries.", "vernier");
+  CLI::App app("Exact nearest-neighbour, radius, distance-matrix and reduction queries.",
+               "vernier");
   app.require_subcommand(0, 1)->fallthrough();
   app.set_version_flag("--version", "vernier " VERNIER_VERSION);
   AddText(app, "--server", "ADDR", arguments.server, "The server's host:port")
@@ -174,6 +205,7 @@ std::variant<Arguments, int> ParseArguments(int argc, const char* const* argv) {
   AddKnn(app, arguments);
   AddRadius(app, arguments);
   AddMatrix(app, arguments);
+  AddReduce(app, arguments);
   AddSetCommands(app, arguments);
 
   try {

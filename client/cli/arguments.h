@@ -11,7 +11,7 @@
 
 namespace vernier::cli {
 
-enum class Command : uint8_t { kLoad, kKnn, kRadius, kMatrix, kList, kDescribe, kDrop };
+enum class Command : uint8_t { kLoad, kKnn, kRadius, kMatrix, kReduce, kList, kDescribe, kDrop };
 
 // Real numbers stay as text, because the flag parser would round them twice. An empty string is a
 // flag that was not given.
@@ -24,6 +24,8 @@ struct Arguments {
   std::string set;
   std::vector<std::string> metrics;
   std::string p;
+  std::string variances;
+  std::string inverse_covariance;
   std::string box;
   std::string dtype;
   ReadOptions read;
@@ -33,7 +35,7 @@ struct Arguments {
   bool append = false;
   bool replace = false;
 
-  // knn, radius and matrix
+  // knn, radius, matrix and reduce
   std::string queries;
   std::vector<std::string> query_columns;
   std::string ids;
@@ -47,11 +49,20 @@ struct Arguments {
 
   // radius
   std::string radius;
-  std::string radii;
+  std::string radii;  // Of reduce too.
   std::optional<int64_t> limit;
   bool count = false;
   bool no_distances = false;
   bool any_query = false;
+
+  // matrix
+  bool paired = false;
+  bool similarity = false;
+
+  // reduce
+  std::string op;
+  bool per_query = false;
+  std::optional<int64_t> nearest;
 };
 
 // The arguments; or, having printed the help or what is wrong, the status to exit with.

@@ -15,5 +15,6 @@ absl::Status Drop(const Client& client, const Arguments& arguments);
 absl::Status Knn(const Client& client, const Arguments& arguments);
 absl::Status Radius(const Client& client, const Arguments& arguments);
 absl::Status Matrix(const Client& client, const Arguments& arguments);
+absl::Status Reduce(const Client& client, const Arguments& arguments);
 
 }  // namespace vernier::cli

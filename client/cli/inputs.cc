@@ -1,5 +1,6 @@
 #include "client/cli/inputs.h"
 
+#include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <filesystem>
@@ -24,17 +25,36 @@ std::optional<std::vector<T>> ParseList(const std::string& text) {
   return values;
 }
 
-absl::StatusOr<std::vector<double>> ReadList(std::string_view flag, const std::string& path) {
+absl::StatusOr<std::vector<double>> ReadList(std::string_view flag, const std::string& path,
+                                             bool square = false) {
   if (std::error_code error; path != "-" && !std::filesystem::exists(path, error)) {
     return absl::InvalidArgumentError(absl::StrFormat(
         "%s: %s is neither a list of numbers nor a file", flag, internal::Quote(path)));
   }
   VERNIER_ASSIGN_OR_RETURN(const PointFile file, ReadPoints(path, {.columns = {"all"}}));
-  if (file.points.rows() > 1 && file.points.dimension() > 1) {
+  if (!square && file.points.rows() > 1 && file.points.dimension() > 1) {
     return absl::InvalidArgumentError(
         absl::StrFormat("%s: %s has %d columns, not one", flag, path, file.points.dimension()));
   }
   return ToFloat64(file.points);
+}
+
+// Gives the numbers of `flag`, if any, to the metric of that kind.
+absl::Status SetParameters(std::string_view flag, const std::string& text, MetricKind kind,
+                           std::vector<Metric>& metrics) {
+  if (text.empty()) return absl::OkStatus();
+  const auto metric = std::ranges::find(metrics, kind, &Metric::kind);
+  if (metric == metrics.end()) {
+    return absl::InvalidArgumentError(
+        absl::StrFormat("%s needs --metric %s", flag, NameOf(Metric{kind})));
+  }
+  const bool square = kind == MetricKind::kMahalanobis;
+  std::optional<std::vector<double>> values = ParseList<double>(text);
+  if (!values) {
+    VERNIER_ASSIGN_OR_RETURN(values, ReadList(flag, text, square));
+  }
+  (square ? metric->inverse_covariance : metric->variances) = *std::move(values);
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -84,7 +104,15 @@ absl::StatusOr<std::vector<Metric>> MetricsOf(const Arguments& arguments) {
     metrics.push_back(metric);
   }
   if (p && !p_is_used) return absl::InvalidArgumentError("-p needs --metric minkowski");
+  VERNIER_RETURN_IF_ERROR(SetParameters("--variances", arguments.variances,
+                                        MetricKind::kStandardizedEuclidean, metrics));
+  VERNIER_RETURN_IF_ERROR(SetParameters("--inverse-covariance", arguments.inverse_covariance,
+                                        MetricKind::kMahalanobis, metrics));
   return metrics;
+}
+
+void AskForEstimates(std::vector<Metric>& metrics) {
+  for (Metric& metric : metrics) metric.estimate = LacksParameters(metric);
 }
 
 absl::StatusOr<std::vector<double>> BoxOf(const Arguments& arguments, int64_t dimension) {

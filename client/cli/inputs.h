@@ -25,8 +25,11 @@ absl::StatusOr<std::optional<double>> ParseReal(std::string_view flag, const std
 absl::StatusOr<std::vector<double>> ParseReals(std::string_view flag, const std::string& text);
 absl::StatusOr<std::vector<int64_t>> ParseIds(std::string_view flag, const std::string& text);
 
-// --metric, with -p.
+// --metric, with -p and whatever parameters the flags give.
 absl::StatusOr<std::vector<Metric>> MetricsOf(const Arguments& arguments);
+
+// Has the server estimate the parameters of each fitted metric that was given none.
+void AskForEstimates(std::vector<Metric>& metrics);
 
 // --box, with a single length repeated for each axis.
 absl::StatusOr<std::vector<double>> BoxOf(const Arguments& arguments, int64_t dimension);

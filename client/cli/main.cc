@@ -25,6 +25,7 @@ absl::Status Run(const Arguments& arguments) {
     case Command::kKnn: return Knn(client, arguments);
     case Command::kRadius: return Radius(client, arguments);
     case Command::kMatrix: return Matrix(client, arguments);
+    case Command::kReduce: return Reduce(client, arguments);
     case Command::kDescribe: return Describe(client, arguments);
     case Command::kDrop: return Drop(client, arguments);
     case Command::kList: break;

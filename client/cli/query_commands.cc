@@ -7,39 +7,14 @@
 #include "client/cli/commands.h"
 #include "client/cli/inputs.h"
 #include "client/cli/output.h"
+#include "client/cli/run_query.h"
 #include "client/cli/sides.h"
 #include "client/internal/status_macros.h"
 
 namespace vernier::cli {
 namespace {
 
-constexpr Output::Field kQuery = {"query", "<i8"};
-constexpr Output::Field kId = {"id", "<i8"};
-constexpr Output::Field kDistance = {"distance", "<f8"};
 constexpr Output::Field kTotal = {"total", "<i8"};
-constexpr Output::Field kCount = {"count", "<i8"};
-
-// Opens the output and resolves the sides, lets `query` write its answer, and finishes the output.
-template <typename Query>
-absl::Status RunQuery(const Client& client, const Arguments& arguments, const Query& query) {
-  Output output;
-  VERNIER_RETURN_IF_ERROR(output.Open(arguments.output));
-  Sides sides(client, arguments);
-  VERNIER_RETURN_IF_ERROR(sides.Resolve());
-  VERNIER_RETURN_IF_ERROR(query(sides, output));
-  return output.Finish();
-}
-
-// Stops at the first failure, to read or to write.
-template <typename Piece, typename Write>
-absl::Status Drain(Stream<Piece> stream, const Output& output, const Write& write) {
-  for (const absl::StatusOr<Piece>& piece : stream) {
-    VERNIER_RETURN_IF_ERROR(piece.status());
-    write(*piece);
-    VERNIER_RETURN_IF_ERROR(output.status());
-  }
-  return absl::OkStatus();
-}
 
 void WriteList(const NeighborList& list, Output& output) {
   const char before_total = list.total ? ',' : '\n';
@@ -84,7 +59,7 @@ absl::Status WriteIds(const absl::StatusOr<std::vector<int64_t>>& ids, Output& o
 absl::Status WriteMatrix(Stream<MatrixBlock> stream, Output& output) {
   bool started = false;
   return Drain(std::move(stream), output, [&](const MatrixBlock& block) {
-    const int64_t columns = block.info.data_count;
+    const int64_t columns = block.columns;
     const auto write = [&]<typename T>(std::span<const T> entries) {
       if (!std::exchange(started, true)) {
         output.StartMatrix(sizeof(T) == 4 ? "<f4" : "<f8", columns);
@@ -138,7 +113,10 @@ absl::Status Radius(const Client& client, const Arguments& arguments) {
 
 absl::Status Matrix(const Client& client, const Arguments& arguments) {
   return RunQuery(client, arguments, [&](const Sides& sides, Output& output) {
-    const MatrixOptions options = {.metric = sides.metric(), .type = TypeOf(arguments)};
+    const MatrixOptions options = {.metric = sides.metric(),
+                                   .type = TypeOf(arguments),
+                                   .paired = arguments.paired,
+                                   .similarity = arguments.similarity};
     return WriteMatrix(client.Matrix(sides.data(), sides.queries(), options), output);
   });
 }

@@ -25,6 +25,30 @@ std::string ListMetrics(const Schema& schema) {
   return internal::Join(schema.metrics, " ", [](const Metric& metric) { return NameOf(metric); });
 }
 
+// A line for each fitted metric, in the form that its flag reads.
+std::string ListParameters(const Schema& schema) {
+  std::string text;
+  for (const Metric& metric : schema.metrics) {
+    if (!IsFitted(metric.kind)) continue;
+    const bool square = metric.kind == MetricKind::kMahalanobis;
+    const std::vector<double>& values = square ? metric.inverse_covariance : metric.variances;
+    absl::StrAppendFormat(
+        &text, "%s: %s\n", square ? "inverse covariance" : "variances",
+        metric.estimate ? "to be estimated" : internal::Join(values, ",", internal::FormatNumber));
+  }
+  return text;
+}
+
+// A fitted metric that was given no parameters means the set's own, or else an estimate.
+std::vector<Metric> WithParameters(std::vector<Metric> metrics, const Schema& existing) {
+  AskForEstimates(metrics);
+  for (Metric& metric : metrics) {
+    const auto stored = std::ranges::find(existing.metrics, metric.kind, &Metric::kind);
+    if (metric.estimate && stored != existing.metrics.end()) metric = *stored;
+  }
+  return metrics;
+}
+
 std::string ListBox(const Schema& schema) {
   return schema.box.empty() ? "none" : internal::Join(schema.box, ",", internal::FormatNumber);
 }
@@ -56,7 +80,7 @@ absl::StatusOr<Upload> PrepareUpload(const Arguments& arguments,
                                       : Schema{.type = DataType::kFloat32, .metrics = {Metric{}}}};
   Schema& schema = upload.schema;
   VERNIER_ASSIGN_OR_RETURN(const std::vector<Metric> metrics, MetricsOf(arguments));
-  if (!metrics.empty()) schema.metrics = metrics;
+  if (!metrics.empty()) schema.metrics = WithParameters(metrics, schema);
   if (arguments.replace) schema.dimension = 0;
 
   for (const std::string& path : arguments.files) {
@@ -77,9 +101,11 @@ absl::StatusOr<Upload> PrepareUpload(const Arguments& arguments,
 
 absl::Status CheckSchema(const SetInfo& set, const Schema& wanted) {
   if (wanted == set.schema) return absl::OkStatus();
+  const std::string is = Summarize(set.schema);
+  const std::string becomes = Summarize(wanted);
   return absl::FailedPreconditionError(absl::StrFormat(
       "the set %1$s is %2$s, and cannot become %3$s: `vernier drop %1$s` and load it again",
-      set.name, Summarize(set.schema), Summarize(wanted)));
+      set.name, is, becomes == is ? "the same with other parameters" : becomes));
 }
 
 // Another load may have created the set while this one read its files.
@@ -90,6 +116,7 @@ absl::Status CreateOrJoin(const Client& client, const Arguments& arguments, Sche
   if (!absl::IsAlreadyExists(created) || !(arguments.append || arguments.replace)) return created;
   VERNIER_ASSIGN_OR_RETURN(const SetInfo set, client.GetSet(name));
   schema.type = TypeOf(arguments).value_or(set.schema.type);
+  schema.metrics = WithParameters(schema.metrics, set.schema);
   return CheckSchema(set, schema);
 }
 
@@ -133,10 +160,11 @@ absl::Status List(const Client& client, const Arguments& /*arguments*/) {
 absl::Status Describe(const Client& client, const Arguments& arguments) {
   VERNIER_ASSIGN_OR_RETURN(const SetInfo set, client.GetSet(SetName(arguments)));
   return Print(absl::StrFormat(
-      "name: %s\npoints: %d\ndimension: %d\ndtype: %s\nmetrics: %s\nbox: %s\nversion: %d\n"
+      "name: %s\npoints: %d\ndimension: %d\ndtype: %s\nmetrics: %s\n%sbox: %s\nversion: %d\n"
       "device bytes: %d\n",
       set.name, set.point_count, set.schema.dimension, NameOf(set.schema.type),
-      ListMetrics(set.schema), ListBox(set.schema), set.version, set.device_bytes));
+      ListMetrics(set.schema), ListParameters(set.schema), ListBox(set.schema), set.version,
+      set.device_bytes));
 }
 
 absl::Status Drop(const Client& client, const Arguments& arguments) {

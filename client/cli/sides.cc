@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <random>
+#include <utility>
 #include <variant>
 
 #include "absl/strings/str_format.h"
@@ -32,6 +33,7 @@ absl::Status Sides::Resolve() {
   VERNIER_RETURN_IF_ERROR(FindSets());
   VERNIER_RETURN_IF_ERROR(ChooseMetric());
   VERNIER_RETURN_IF_ERROR(ReadFiles());
+  VERNIER_RETURN_IF_ERROR(UploadIfNeeded());
   return PickByIds();
 }
 
@@ -70,6 +72,8 @@ absl::Status Sides::ChooseMetric() {
   if (metrics.size() > 1) return absl::InvalidArgumentError("a query takes one --metric");
   if (!metrics.empty()) schema_.metrics = metrics;
   schema_.metrics.resize(1);
+  // The server has a set's parameters already, and would have to check them again.
+  if (metrics.empty() && data_set_) schema_.metrics = {Metric{metric().kind, metric().p}};
   return absl::OkStatus();
 }
 
@@ -80,9 +84,9 @@ absl::Status Sides::ReadFiles() {
   if (data_set_ && !arguments_.box.empty()) {
     return absl::InvalidArgumentError("a set's --box is fixed when it is loaded");
   }
-  Points data;
   if (!data_set_) {
-    VERNIER_ASSIGN_OR_RETURN(data, ReadInput(arguments_.set, arguments_.read, schema_, arguments_));
+    VERNIER_ASSIGN_OR_RETURN(const Points data,
+                             ReadInput(arguments_.set, arguments_.read, schema_, arguments_));
     schema_.dimension = data.dimension();
     data_ = data;
   }
@@ -91,22 +95,39 @@ absl::Status Sides::ReadFiles() {
     if (!arguments_.query_columns.empty()) options.columns = arguments_.query_columns;
     VERNIER_ASSIGN_OR_RETURN(queries_, ReadInput(arguments_.queries, options, schema_, arguments_));
   }
-
-  const bool needs_set = data.bytes().size() > kMaxInlineBytes || !arguments_.box.empty() ||
-                         !arguments_.ids.empty() ||
-                         (arguments_.queries.empty() && !arguments_.query_ids.empty());
-  return !data_set_ && needs_set ? UploadData(data) : absl::OkStatus();
+  return absl::OkStatus();
 }
 
-absl::Status Sides::UploadData(const Points& points) {
-  schema_.type = StorageFor(points.type());
-  if (!arguments_.box.empty()) {
-    VERNIER_ASSIGN_OR_RETURN(schema_.box, BoxOf(arguments_, points.dimension()));
+absl::Status Sides::UploadIfNeeded() {
+  const auto is_large = [](const Points* points) {
+    return points != nullptr && points->bytes().size() > kMaxInlineBytes;
+  };
+  const auto* data = std::get_if<Points>(&data_.source);
+  const bool needs_set = is_large(data) || !arguments_.box.empty() || !arguments_.ids.empty() ||
+                         (arguments_.queries.empty() && !arguments_.query_ids.empty()) ||
+                         LacksParameters(metric());
+  if (data != nullptr && needs_set) {
+    Schema schema = schema_;
+    AskForEstimates(schema.metrics);
+    if (!arguments_.box.empty()) {
+      VERNIER_ASSIGN_OR_RETURN(schema.box, BoxOf(arguments_, data->dimension()));
+    }
+    VERNIER_RETURN_IF_ERROR(Upload(*data, std::move(schema), data_, temporary_data_));
   }
+  // Queries that are paired with a whole set cannot be divided among requests.
+  const auto* queries = std::get_if<Points>(&queries_.source);
+  if (!arguments_.paired || !is_large(queries)) return absl::OkStatus();
+  return Upload(*queries, {.dimension = queries->dimension()}, queries_, temporary_queries_);
+}
+
+// Makes `side` a temporary set of the points.
+absl::Status Sides::Upload(PointsView points, Schema schema, Side& side, Undo& undo) const {
+  schema.type = StorageFor(points.type());
   const std::string name = TemporaryName();
-  VERNIER_RETURN_IF_ERROR(CreateProvisionally(client_, arguments_, name, schema_, temporary_set_));
-  data_ = name;
-  return client_.Write(name, points).status();
+  VERNIER_RETURN_IF_ERROR(CreateProvisionally(client_, arguments_, name, schema, undo));
+  VERNIER_RETURN_IF_ERROR(client_.Write(name, points).status());
+  side = name;
+  return absl::OkStatus();
 }
 
 absl::Status Sides::PickByIds() {

@@ -13,7 +13,7 @@
 
 namespace vernier::cli {
 
-// The two sides of a query and its metric. A file that stands for SET goes with the request, or if
+// The two sides of a query and its metric. A file goes with the request, or if
 // it cannot, into a temporary set that lasts as long as this does.
 class Sides {
  public:
@@ -31,7 +31,8 @@ class Sides {
   absl::Status FindSets();
   absl::Status ChooseMetric();
   absl::Status ReadFiles();
-  absl::Status UploadData(const Points& points);
+  absl::Status Upload(PointsView points, Schema schema, Side& side, Undo& undo) const;
+  absl::Status UploadIfNeeded();
   absl::Status PickByIds();
 
   const Client& client_;
@@ -44,7 +45,8 @@ class Sides {
   std::vector<int64_t> query_ids_;
   Side data_ = Self{};
   Side queries_ = Self{};
-  Undo temporary_set_;
+  Undo temporary_data_;
+  Undo temporary_queries_;
 };
 
 }  // namespace vernier::cli

@@ -145,6 +145,10 @@ class GrpcConnection final : public Connection {
                                   absl::Time deadline) const override {
     return Streamed<v1::MatrixResponse>(&Stub::Matrix, request, deadline);
   }
+  Reply<v1::ReduceResponse> Start(const v1::ReduceRequest& request,
+                                  absl::Time deadline) const override {
+    return Streamed<v1::ReduceResponse>(&Stub::Reduce, request, deadline);
+  }
 
  private:
   template <typename Request, typename Response>

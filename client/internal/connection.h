@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "vernier/v1/queries.pb.h"
+#include "vernier/v1/reductions.pb.h"
 #include "vernier/v1/sets.pb.h"
 
 namespace vernier::internal {
@@ -56,6 +57,8 @@ class Connection {
   virtual Reply<v1::RadiusResponse> Start(const v1::RadiusRequest& request,
                                           absl::Time deadline) const = 0;
   virtual Reply<v1::MatrixResponse> Start(const v1::MatrixRequest& request,
+                                          absl::Time deadline) const = 0;
+  virtual Reply<v1::ReduceResponse> Start(const v1::ReduceRequest& request,
                                           absl::Time deadline) const = 0;
 };
 

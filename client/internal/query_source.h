@@ -34,6 +34,7 @@ struct Query {
   absl::Time deadline;
   int64_t max_request_bytes = 0;
   bool needs_one_version = false;
+  bool paired = false;
 };
 
 template <typename Request, typename Response, typename Piece>
@@ -46,9 +47,12 @@ class QuerySource final : public Stream<Piece>::Source {
       : query_(std::move(query)),
         request_(std::move(request)),
         decode_(decode),
-        parts_(SplitQueries(query_.data, query_.queries, query_.radii, query_.max_request_bytes)) {
+        parts_(query_.paired ? SplitPairs(query_.data, query_.queries, query_.max_request_bytes)
+                             : SplitQueries(query_.data, query_.queries, query_.radii,
+                                            query_.max_request_bytes)),
+        place_{.paired = query_.paired} {
     if (!parts_.ok()) return;
-    Encode(query_.data, *request_.mutable_data());
+    if (!parts_->front().data) Encode(query_.data, *request_.mutable_data());
     if (query_.metric) Encode(*query_.metric, *request_.mutable_metric());
     Send(parts_->front());
   }
@@ -67,6 +71,7 @@ class QuerySource final : public Stream<Piece>::Source {
 
  private:
   void Send(const Part& part) {
+    if (part.data) Encode(*part.data, *request_.mutable_data());
     if (!std::holds_alternative<Self>(part.queries.source)) {
       Encode(part.queries, *request_.mutable_queries());
     }
@@ -93,6 +98,7 @@ class QuerySource final : public Stream<Piece>::Source {
         .queries_version = header.queries_version(),
         .data_count = header.data_count(),
         .query_count = parts_->size() > 1 ? CountListed(query_.queries) : header.query_count()};
+    if (query_.paired) place_.info.data_count = place_.info.query_count;
     return absl::OkStatus();
   }
 

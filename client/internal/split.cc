@@ -81,4 +81,29 @@ absl::StatusOr<std::vector<Part>> SplitQueries(const Side& data, const Side& que
   return parts;
 }
 
+absl::StatusOr<std::vector<Part>> SplitPairs(const Side& data, const Side& queries,
+                                             int64_t max_bytes) {
+  VERNIER_RETURN_IF_ERROR(CheckSides(data, queries));
+  const int64_t room = max_bytes - kEnvelopeBytes;
+  const int64_t count = CountListed(queries);
+  if (CountListed(data) * BytesEach(data) + count * BytesEach(queries) <= room) {
+    return std::vector{Part{.queries = queries}};
+  }
+
+  const int64_t each = BytesEach(data) + BytesEach(queries);
+  if (CountListed(data) != count || room < each) {
+    return absl::InvalidArgumentError(absl::StrFormat(
+        "the pairs do not fit in a request of %d bytes, and can be divided only if both sides list "
+        "as many points or ids: load the sides as sets",
+        max_bytes));
+  }
+  std::vector<Part> parts;
+  for (int64_t first = 0; first < count; first += room / each) {
+    const int64_t size = std::min(room / each, count - first);
+    parts.push_back(
+        {.first = first, .queries = Slice(queries, first, size), .data = Slice(data, first, size)});
+  }
+  return parts;
+}
+
 }  // namespace vernier::internal

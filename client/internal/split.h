@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -15,6 +16,7 @@ struct Part {
   int64_t first = 0;
   Side queries;
   std::span<const double> radii;
+  std::optional<Side> data;  // If they are divided too.
 };
 
 // How many points a side sends or names by id. 0 for a whole set, which only the server can count.
@@ -24,5 +26,9 @@ int64_t CountListed(const Side& side);
 // or what cannot be divided does not fit in `max_bytes`.
 absl::StatusOr<std::vector<Part>> SplitQueries(const Side& data, const Side& queries,
                                                std::span<const double> radii, int64_t max_bytes);
+
+// The same for queries that each go with one point of the data, so that both sides are divided.
+absl::StatusOr<std::vector<Part>> SplitPairs(const Side& data, const Side& queries,
+                                             int64_t max_bytes);
 
 }  // namespace vernier::internal

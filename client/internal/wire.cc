@@ -25,7 +25,8 @@ constexpr Own FromWire(int value) {
 }
 
 static_assert(ToWire<v1::DataType>(DataType::kUint32) == v1::DataType_MAX);
-static_assert(ToWire<v1::MetricKind>(MetricKind::kHaversine) == v1::MetricKind_MAX);
+static_assert(ToWire<v1::MetricKind>(MetricKind::kMahalanobis) == v1::MetricKind_MAX);
+static_assert(ToWire<v1::Reduction>(Reduction::kMax) == v1::REDUCTION_MAX);
 
 template <typename T>
 std::span<const T> SpanOf(const google::protobuf::RepeatedField<T>& field) {
@@ -38,9 +39,18 @@ bool Parallel(const Field& field, int count) {
   return field.empty() || field.size() == count;
 }
 
-absl::Status Malformed() { return absl::DataLossError("the server's reply is malformed"); }
+Metric Decode(const v1::Metric& metric) {
+  return {.kind = FromWire<MetricKind>(metric.kind()),
+          .p = metric.has_p() ? std::optional(metric.p()) : std::nullopt,
+          .variances = {metric.variances().begin(), metric.variances().end()},
+          .inverse_covariance = {metric.inverse_covariance().begin(),
+                                 metric.inverse_covariance().end()},
+          .estimate = metric.estimate()};
+}
 
 }  // namespace
+
+absl::Status Malformed() { return absl::DataLossError("the server's reply is malformed"); }
 
 absl::Status CheckShape(PointsView points) {
   constexpr int64_t kMaxDimension = 1 << 22;
@@ -57,6 +67,7 @@ absl::Status CheckShape(PointsView points) {
 }
 
 v1::DataType Encode(DataType type) { return ToWire<v1::DataType>(type); }
+v1::Reduction Encode(Reduction reduction) { return ToWire<v1::Reduction>(reduction); }
 
 void Encode(PointsView points, v1::Points& out) {
   out.set_dimension(static_cast<int32_t>(points.dimension()));
@@ -68,6 +79,10 @@ void Encode(PointsView points, v1::Points& out) {
 void Encode(const Metric& metric, v1::Metric& out) {
   out.set_kind(ToWire<v1::MetricKind>(metric.kind));
   if (metric.p) out.set_p(*metric.p);
+  out.mutable_variances()->Assign(metric.variances.begin(), metric.variances.end());
+  out.mutable_inverse_covariance()->Assign(metric.inverse_covariance.begin(),
+                                           metric.inverse_covariance.end());
+  out.set_estimate(metric.estimate);
 }
 
 void Encode(const Schema& schema, v1::Schema& out) {
@@ -93,10 +108,7 @@ SetInfo Decode(const v1::PointSet& set) {
   Schema schema = {.dimension = wire.dimension(),
                    .type = FromWire<DataType>(wire.data_type()),
                    .box = {wire.box().begin(), wire.box().end()}};
-  for (const v1::Metric& metric : wire.metrics()) {
-    schema.metrics.push_back({.kind = FromWire<MetricKind>(metric.kind()),
-                              .p = metric.has_p() ? std::optional(metric.p()) : std::nullopt});
-  }
+  for (const v1::Metric& metric : wire.metrics()) schema.metrics.push_back(Decode(metric));
   return {.name = set.name(),
           .schema = std::move(schema),
           .version = set.version(),
@@ -148,14 +160,46 @@ absl::StatusOr<CountBatch> DecodeCounts(const v1::NeighborCounts& counts, const 
 
 MatrixBlock DecodeMatrix(std::shared_ptr<const v1::MatrixResponse> block, const Place& place) {
   MatrixBlock decoded = {.info = place.info,
+                         .columns = place.paired ? 1 : place.info.data_count,
                          .first_row = place.first_query + block->first_row(),
                          .first_column = block->first_column(),
                          .entries = SpanOf(block->float32()),
                          .row_ids = SpanOf(block->row_ids())};
   if (block->result_type() == v1::DATA_TYPE_FLOAT64) decoded.entries = SpanOf(block->float64());
   // Every request's reply names the columns; the caller hears them once.
-  if (place.first_query == 0) decoded.column_ids = SpanOf(block->column_ids());
+  if (place.first_query == 0 || place.paired) decoded.column_ids = SpanOf(block->column_ids());
   decoded.storage = std::move(block);
+  return decoded;
+}
+
+absl::StatusOr<ReducedBatch> DecodeReduced(const v1::ReducedQueries& reduced, bool of_sums,
+                                           const Place& place) {
+  const int count = reduced.counts_size();
+  if (reduced.values_size() != count || !Parallel(reduced.ids(), count) ||
+      !Parallel(reduced.query_ids(), count)) {
+    return Malformed();
+  }
+  ReducedBatch batch = {.info = place.info, .queries = std::vector<ReducedQuery>(count)};
+  for (int i = 0; i < count; ++i) {
+    ReducedQuery& each = batch.queries[i];
+    each.query = place.first_query + reduced.first_query() + i;
+    each.query_id = reduced.query_ids().empty() ? each.query : reduced.query_ids(i);
+    each.count = reduced.counts(i);
+    if (each.count > 0 || of_sums) each.value = reduced.values(i);
+    if (each.count > 0 && !reduced.ids().empty()) each.id = reduced.ids(i);
+  }
+  return batch;
+}
+
+ReducedTotal DecodeTotal(const v1::ReducedTotal& total, const Place& place) {
+  ReducedTotal decoded = {.info = place.info, .count = total.count()};
+  if (total.has_value()) decoded.value = total.value();
+  if (total.has_pair()) {
+    const v1::ReducedTotal::Pair& pair = total.pair();
+    const int64_t query = place.first_query + pair.query();
+    decoded.pair =
+        ReducedTotal::Pair{query, pair.has_query_id() ? pair.query_id() : query, pair.id()};
+  }
   return decoded;
 }
 

@@ -8,9 +8,11 @@
 #include "client/metric.h"
 #include "client/points.h"
 #include "client/query.h"
+#include "client/reductions.h"
 #include "client/results.h"
 #include "client/sets.h"
 #include "vernier/v1/queries.pb.h"
+#include "vernier/v1/reductions.pb.h"
 #include "vernier/v1/sets.pb.h"
 
 namespace vernier::internal {
@@ -19,6 +21,7 @@ namespace vernier::internal {
 absl::Status CheckShape(PointsView points);
 
 v1::DataType Encode(DataType type);
+v1::Reduction Encode(Reduction reduction);
 void Encode(PointsView points, v1::Points& out);
 void Encode(const Metric& metric, v1::Metric& out);
 void Encode(const Schema& schema, v1::Schema& out);
@@ -30,12 +33,18 @@ SetInfo Decode(const v1::PointSet& set);
 struct Place {
   ReplyInfo info;
   int64_t first_query = 0;  // Of the message's request.
+  bool paired = false;      // Whether the requests divide the data as they do the queries.
 };
 
-// DATA_LOSS if the message contradicts itself.
+absl::Status Malformed();  // DATA_LOSS.
+
+// Malformed() if the message contradicts itself.
 absl::StatusOr<NeighborBatch> DecodeLists(std::shared_ptr<const v1::NeighborLists> lists,
                                           const Place& place);
 absl::StatusOr<CountBatch> DecodeCounts(const v1::NeighborCounts& counts, const Place& place);
 MatrixBlock DecodeMatrix(std::shared_ptr<const v1::MatrixResponse> block, const Place& place);
+absl::StatusOr<ReducedBatch> DecodeReduced(const v1::ReducedQueries& reduced, bool of_sums,
+                                           const Place& place);
+ReducedTotal DecodeTotal(const v1::ReducedTotal& total, const Place& place);
 
 }  // namespace vernier::internal

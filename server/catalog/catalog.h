@@ -35,7 +35,8 @@ class Catalog {
   absl::Status Delete(const std::string& name);
 
   // Makes the next version of the set that `schema` belongs to, with `chunks` as its last rows.
-  // Writes to one set take turns. A failure changes nothing.
+  // Writes to one set take turns. A failure changes nothing; INVALID_ARGUMENT means that the rows
+  // do not allow an estimate that a metric awaits.
   absl::StatusOr<Version> Write(const Schema& schema, WriteMode mode,
                                 std::span<const kernels::PointsView> chunks);
 

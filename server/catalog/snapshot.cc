@@ -4,12 +4,25 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "kernels/metric/estimator.h"
 #include "server/status_macros.h"
 
 namespace vernier::server {
 namespace {
 
 int64_t EndId(const kernels::Segment& segment) { return segment.first_id() + segment.rows(); }
+
+absl::StatusOr<std::vector<kernels::Metric>> Fit(const Schema& schema,
+                                                 std::span<const kernels::PointsView> chunks) {
+  std::vector<kernels::Metric> metrics = schema.metrics;
+  for (kernels::Metric& metric : metrics) {
+    if (!AwaitsEstimate(metric)) continue;
+    VERNIER_ASSIGN_OR_RETURN(auto estimator, kernels::Estimator::Create(metric.kind, schema.dim));
+    for (const kernels::PointsView& chunk : chunks) estimator.Add(chunk);
+    VERNIER_ASSIGN_OR_RETURN(metric, estimator.Fit());
+  }
+  return metrics;
+}
 
 }  // namespace
 
@@ -68,9 +81,12 @@ absl::Status Snapshot::Read(kernels::Engine& engine, std::span<const int64_t> id
 absl::Status Snapshot::Append(kernels::Engine& engine,
                               std::span<const kernels::PointsView> chunks) {
   if (CountRows(chunks) == 0) return absl::OkStatus();
+  if (std::ranges::any_of(metrics(), AwaitsEstimate)) {
+    VERNIER_ASSIGN_OR_RETURN(fitted, Fit(*schema, chunks));
+  }
   VERNIER_ASSIGN_OR_RETURN(
       auto segment,
-      engine.Load(chunks, {.first_id = rows(), .metrics = schema->metrics, .box = schema->box}));
+      engine.Load(chunks, {.first_id = rows(), .metrics = metrics(), .box = schema->box}));
   segments.push_back({std::move(segment)});
   return absl::OkStatus();
 }

@@ -6,9 +6,9 @@
 #include <memory>
 #include <span>
 #include <utility>
-#include <variant>
 #include <vector>
 
+#include "server/rpc/errors.h"
 #include "server/rpc/schema.h"
 #include "server/status_macros.h"
 
@@ -30,25 +30,28 @@ struct Block {
   int64_t first_column = 0;
   int64_t rows = 0;
   int64_t columns = 0;
-  std::vector<kernels::SegmentRows> strips;  // The columns, by segment.
+  std::vector<kernels::SegmentRows> strips;  // The points of the data, by segment.
   std::shared_ptr<std::byte[]> values;       // One strip after another, each row-major.
 };
 
-int64_t CountOf(const kernels::QueryRows& rows) {
-  const auto* host = std::get_if<kernels::PointsView>(&rows);
-  return host ? host->rows : std::get<kernels::SegmentRows>(rows).count;
-}
-
-absl::Status Compute(kernels::Engine& engine, const Operands& operands, DataType type,
+// `form` has all of the engine's request but the points.
+absl::Status Compute(kernels::Engine& engine, const Side& queries, kernels::MatrixRequest form,
                      const Block& block) {
   std::byte* out = block.values.get();
+  int64_t row = block.first_row;
   for (const kernels::SegmentRows& strip : block.strips) {
-    for (const kernels::QueryRows& rows : operands.queries.Rows(block.first_row, block.rows)) {
-      const int64_t bytes = CountOf(rows) * strip.count * SizeOf(type);
-      VERNIER_RETURN_IF_ERROR(
-          engine.Matrix({operands.metric, rows, strip, type}, std::span(out, bytes)));
+    form.columns = strip;
+    // Paired, the strips lie along the rows, and each run of queries takes its share of one.
+    for (const kernels::QueryRows& rows :
+         queries.Rows(row, form.paired ? strip.count : block.rows)) {
+      form.rows = rows;
+      if (form.paired) form.columns.count = CountOf(rows);
+      const int64_t bytes = CountOf(rows) * (form.paired ? 1 : strip.count) * SizeOf(form.type);
+      VERNIER_RETURN_IF_ERROR(engine.Matrix(form, std::span(out, bytes)));
       out += bytes;
+      if (form.paired) form.columns.first += CountOf(rows);
     }
+    if (form.paired) row += strip.count;
   }
   return absl::OkStatus();
 }
@@ -58,6 +61,10 @@ template <typename T>
 void AppendEntries(const Block& block, int64_t begin, int64_t end,
                    google::protobuf::RepeatedField<T>& field) {
   T* out = Extend(field, end - begin);
+  if (block.strips.size() == 1 || block.columns == 1) {  // They are in that order already.
+    std::copy_n(reinterpret_cast<const T*>(block.values.get()) + begin, end - begin, out);
+    return;
+  }
   for (int64_t row = begin / block.columns; row * block.columns < end; ++row) {
     const T* values = reinterpret_cast<const T*>(block.values.get());
     int64_t start = row * block.columns;  // Of this row's run in this strip.
@@ -122,10 +129,11 @@ class BlockPacker {
 // Even a matrix with no entries has one block, for its ids.
 class MatrixReply final : public Reply<v1::MatrixResponse> {
  public:
-  MatrixReply(Operands operands, DataType type, const SliceOptions& options)
+  MatrixReply(Operands operands, kernels::MatrixRequest form, const SliceOptions& options)
       : operands_(std::move(operands)),
-        type_(type),
-        entries_(operands_.queries.count() * operands_.data.count()),
+        form_(std::move(form)),
+        width_(form_.paired ? 1 : operands_.data.count()),
+        entries_(operands_.queries.count() * width_),
         max_block_entries_(std::max<int64_t>(options.matrix_terms / operands_.data.dim(), 1)) {}
 
   void Introduce(v1::MatrixResponse& first) const override {
@@ -135,32 +143,36 @@ class MatrixReply final : public Reply<v1::MatrixResponse> {
   bool done() const override { return started_ && next_ == entries_; }
 
   Slice Next(int64_t window) override {
-    const int64_t room = std::min(window, kMaxBlockBytes) / SizeOf(type_);
+    const int64_t room = std::min(window, kMaxBlockBytes) / SizeOf(form_.type);
     if (entries_ > 0) block_ = NextBlock(std::min({room, max_block_entries_, entries_ - next_}));
-    return {[this](kernels::Engine& engine) { return Compute(engine, operands_, type_, block_); },
-            block_.entries() * SizeOf(type_)};
+    return {[this](kernels::Engine& engine) {
+              return Compute(engine, operands_.queries, form_, block_);
+            },
+            block_.entries() * SizeOf(form_.type)};
   }
 
   absl::StatusOr<Part<v1::MatrixResponse>> Accept(Outcome /*outcome*/) override {
     started_ = true;
     next_ += block_.entries();
-    return BlockPacker(operands_, type_, std::exchange(block_, {}));
+    return BlockPacker(operands_, form_.type, std::exchange(block_, {}));
   }
 
  private:
   Block NextBlock(int64_t max_entries) const {
-    const int64_t width = operands_.data.count();
-    Block block = {.first_row = next_ / width, .first_column = next_ % width};
-    block.columns = std::min(width - block.first_column, max_entries);
-    block.rows = block.columns == width ? max_entries / width : 1;
+    Block block = {.first_row = next_ / width_, .first_column = next_ % width_};
+    block.columns = std::min(width_ - block.first_column, max_entries);
+    block.rows = block.columns == width_ ? max_entries / width_ : 1;
     block.rows = std::min(block.rows, kMaxQueryValues / operands_.data.dim());
-    block.strips = operands_.resident->Range(block.first_column, block.columns);
-    block.values = std::make_unique_for_overwrite<std::byte[]>(block.entries() * SizeOf(type_));
+    block.strips = form_.paired ? operands_.resident->Range(block.first_row, block.rows)
+                                : operands_.resident->Range(block.first_column, block.columns);
+    block.values =
+        std::make_unique_for_overwrite<std::byte[]>(block.entries() * SizeOf(form_.type));
     return block;
   }
 
   const Operands operands_;
-  const DataType type_;
+  const kernels::MatrixRequest form_;
+  const int64_t width_;
   const int64_t entries_;
   const int64_t max_block_entries_;
   bool started_ = false;
@@ -176,8 +188,18 @@ ReplyOr<v1::MatrixResponse> Answer(const v1::MatrixRequest& request, const Resou
       operands.data.type() == DataType::kFloat64 ? DataType::kFloat64 : operands.queries.type();
   VERNIER_ASSIGN_OR_RETURN(const DataType type,
                            ParseType(request.result_type(), wider, "result_type"));
+  if (request.paired() && operands.queries.count() != operands.data.count()) {
+    return InvalidField("paired needs as many queries as points, but there are ",
+                        operands.queries.count(), " and ", operands.data.count(), ".");
+  }
+  if (request.similarity() && operands.metric.kind == kernels::MetricKind::kDot) {
+    return InvalidField("similarity is 1 / (1 + d), and does not apply to dot, whose d may be -1.");
+  }
   VERNIER_RETURN_IF_ERROR(operands.Prepare(Operands::Use::kMatrix, resources));
-  return std::make_unique<MatrixReply>(std::move(operands), type, resources.slices);
+  kernels::MatrixRequest form = {.metric = operands.metric, .type = type};
+  form.paired = request.paired();
+  form.similarity = request.similarity();
+  return std::make_unique<MatrixReply>(std::move(operands), std::move(form), resources.slices);
 }
 
 }  // namespace vernier::server

@@ -21,16 +21,19 @@ absl::Status BadRadius(const std::string& field, double radius) {
                       std::isnan(radius) ? "a number." : "at least 0.");
 }
 
-// Makes the checks that both requests share, and prepares the operands.
+absl::Status CheckRadii(std::span<const double> radii, const kernels::Metric& metric) {
+  const auto bad =
+      std::ranges::find_if_not(radii, [&](double each) { return IsRadius(each, metric); });
+  if (bad == radii.end()) return absl::OkStatus();
+  return BadRadius(absl::StrCat("radii[", bad - radii.begin(), "]"), *bad);
+}
+
+// Makes the checks that the requests share, and prepares the operands.
 absl::Status Complete(NeighborQuery& query, const std::string& radius_field,
                       const Resources& resources) {
   const kernels::Metric& metric = query.operands.metric;
   if (!IsRadius(query.radius, metric)) return BadRadius(radius_field, query.radius);
-  const auto bad =
-      std::ranges::find_if_not(query.radii, [&](double each) { return IsRadius(each, metric); });
-  if (bad != query.radii.end()) {
-    return BadRadius(absl::StrCat("radii[", bad - query.radii.begin(), "]"), *bad);
-  }
+  VERNIER_RETURN_IF_ERROR(CheckRadii(query.radii, metric));
   if (query.exclude_self && !query.operands.same_ids) {
     return InvalidField(
         "exclude_self goes by id, so the queries must come from the data's set, or be absent.");
@@ -81,6 +84,17 @@ absl::StatusOr<NeighborQuery> NeighborQuery::Parse(const v1::RadiusRequest& requ
   return query;
 }
 
+absl::StatusOr<NeighborQuery> NeighborQuery::Parse(const v1::ReduceRequest& request,
+                                                   const Resources& resources) {
+  NeighborQuery query = {.limit = request.has_k() ? request.k() : kernels::kNoLimit,
+                         .exclude_self = request.exclude_self()};
+  VERNIER_ASSIGN_OR_RETURN(query.operands, Operands::Open(OperandFields(request), resources));
+  VERNIER_RETURN_IF_ERROR(
+      CheckRadii(std::span(request.radii().data(), request.radii_size()), query.operands.metric));
+  VERNIER_RETURN_IF_ERROR(Complete(query, "radius", resources));
+  return query;
+}
+
 Search NeighborQuery::MakeSearch(kernels::Goal goal, int64_t first, int64_t count,
                                  std::span<const int64_t> limits) const {
   const bool uniform = limits.size() == 1 && radii.empty() && !exclude_self;
@@ -88,9 +102,7 @@ Search NeighborQuery::MakeSearch(kernels::Goal goal, int64_t first, int64_t coun
   for (int64_t i = 0; i < std::ssize(reaches); ++i) {
     reaches[i].limit = limits[limits.size() == 1 ? 0 : i];
     reaches[i].max_distance = radii.empty() ? radius : radii[first + i];
-    if (exclude_self) {
-      reaches[i].excluded_id = operands.data.PositionOf(operands.queries.IdAt(first + i));
-    }
+    if (exclude_self) reaches[i].excluded_id = ExcludedBy(first + i);
   }
   return {.data = operands.resident,
           .metric = operands.metric,

@@ -1,4 +1,4 @@
-// Nearest and Radius requests, checked and in one form.
+// Nearest, Radius and Reduce requests, checked and in one form.
 #pragma once
 
 #include <cstdint>
@@ -9,6 +9,7 @@
 #include "server/rpc/operands.h"
 #include "server/scheduler/work.h"
 #include "vernier/v1/queries.pb.h"
+#include "vernier/v1/reductions.pb.h"
 
 namespace vernier::server {
 
@@ -19,6 +20,14 @@ struct NeighborQuery {
                                              const Resources& resources);
   static absl::StatusOr<NeighborQuery> Parse(const v1::RadiusRequest& request,
                                              const Resources& resources);
+  // The pairs to reduce. It checks the radii of pair counts, and leaves them to the caller.
+  static absl::StatusOr<NeighborQuery> Parse(const v1::ReduceRequest& request,
+                                             const Resources& resources);
+
+  // The position among the data that `exclude_self` keeps from this query, or kernels::kNoId.
+  int64_t ExcludedBy(int64_t query) const {
+    return operands.data.PositionOf(operands.queries.IdAt(query));
+  }
 
   // A search of `count` queries from `first` on, with one limit for each or one for all.
   Search MakeSearch(kernels::Goal goal, int64_t first, int64_t count,

@@ -4,7 +4,7 @@
 
 #include "kernels/metric/domain.h"
 #include "server/rpc/errors.h"
-#include "server/rpc/schema.h"
+#include "server/rpc/metric.h"
 #include "server/status_macros.h"
 
 namespace vernier::server {
@@ -28,13 +28,9 @@ absl::StatusOr<Operands> Operands::Open(const OperandFields& fields, const Resou
   const Catalog::Version set = data.set() ? data.set() : queries.set();
   const bool same_ids = &fields.data == &fields.queries || (set && data.set() == queries.set());
   Operands operands = {std::move(data), std::move(queries), same_ids};
-  if (set) {
-    operands.metric = set->schema->metrics.front();
-    operands.box = set->schema->box;
-  }
-  if (fields.metric) {
-    VERNIER_ASSIGN_OR_RETURN(operands.metric, ParseMetric(*fields.metric, "metric"));
-  }
+  if (set) operands.box = set->schema->box;
+  VERNIER_ASSIGN_OR_RETURN(operands.metric,
+                           ParseQueryMetric(fields.metric, set.get(), operands.data.dim()));
   VERNIER_RETURN_IF_ERROR(
       Defined(kernels::CheckSpace(operands.metric, operands.data.dim(), operands.box), "metric"));
   return operands;

@@ -30,8 +30,11 @@ struct OperandFields {
         queries(request.has_queries() ? request.queries() : request.data()),
         metric(request.has_metric() ? &request.metric() : nullptr) {}
 
-  // Whether Operands::Prepare may wait for the device.
-  bool Blocks() const { return data.has_points() || data.has_subset() || queries.has_subset(); }
+  // Whether making the Operands may wait for the device, or factor a matrix.
+  bool Blocks() const {
+    return data.has_points() || data.has_subset() || queries.has_subset() ||
+           (metric != nullptr && !metric->inverse_covariance().empty());
+  }
 
   const v1::Side& data;
   const v1::Side& queries;

@@ -14,6 +14,7 @@
 #include "server/rpc/errors.h"
 #include "server/rpc/matrix_reply.h"
 #include "server/rpc/neighbor_reply.h"
+#include "server/rpc/reduce_reply.h"
 #include "server/rpc/reply.h"
 #include "server/rpc/runtime.h"
 

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <iterator>
+#include <utility>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
 #include "kernels/metric/domain.h"
 #include "server/quote.h"
 #include "server/rpc/errors.h"
@@ -15,29 +14,9 @@
 namespace vernier::server {
 namespace {
 
-using kernels::MetricKind;
-
 constexpr size_t kMaxNameBytes = 256;
 constexpr int kMaxMetrics = 16;
 constexpr int kMaxPeriodicDimension = 4096;  // Keeps the description of a set small.
-
-struct KindNames {
-  v1::MetricKind wire;
-  MetricKind engine;
-};
-
-constexpr KindNames kKinds[] = {
-    {v1::METRIC_KIND_EUCLIDEAN, MetricKind::kEuclidean},
-    {v1::METRIC_KIND_SQEUCLIDEAN, MetricKind::kSquaredEuclidean},
-    {v1::METRIC_KIND_CITYBLOCK, MetricKind::kCityblock},
-    {v1::METRIC_KIND_CHEBYSHEV, MetricKind::kChebyshev},
-    {v1::METRIC_KIND_MINKOWSKI, MetricKind::kMinkowski},
-    {v1::METRIC_KIND_COSINE, MetricKind::kCosine},
-    {v1::METRIC_KIND_CORRELATION, MetricKind::kCorrelation},
-    {v1::METRIC_KIND_DOT, MetricKind::kDot},
-    {v1::METRIC_KIND_HAVERSINE, MetricKind::kHaversine},
-};
-static_assert(std::size(kKinds) == v1::MetricKind_MAX);
 
 absl::Status CheckName(const std::string& name) {
   if (!name.empty() && name.size() <= kMaxNameBytes &&
@@ -48,28 +27,7 @@ absl::Status CheckName(const std::string& name) {
                       " bytes and no control characters.");
 }
 
-v1::Metric ToProto(const kernels::Metric& metric) {
-  v1::Metric proto;
-  proto.set_kind(std::ranges::find(kKinds, metric.kind, &KindNames::engine)->wire);
-  if (metric.kind == MetricKind::kMinkowski) proto.set_p(metric.p);
-  return proto;
-}
-
 }  // namespace
-
-absl::StatusOr<kernels::Metric> ParseMetric(const v1::Metric& metric, const std::string& field) {
-  const KindNames* kind = std::ranges::find(kKinds, metric.kind(), &KindNames::wire);
-  if (kind == std::end(kKinds)) {
-    return InvalidField(field, ".kind must name a metric, such as METRIC_KIND_EUCLIDEAN.");
-  }
-  if (kind->engine != MetricKind::kMinkowski) {
-    if (metric.has_p()) return InvalidField(field, ".p is only for METRIC_KIND_MINKOWSKI.");
-    return kernels::Metric{kind->engine};
-  }
-  if (metric.p() >= kernels::kMinMinkowskiP) return kernels::Metric{kind->engine, metric.p()};
-  return InvalidField(field, ".p must be at least ", kernels::kMinMinkowskiP,
-                      " for METRIC_KIND_MINKOWSKI.");
-}
 
 absl::StatusOr<kernels::DataType> ParseType(v1::DataType type, kernels::DataType fallback,
                                             const std::string& field) {
@@ -96,11 +54,11 @@ absl::StatusOr<Schema> ParseSchema(const v1::CreateSetRequest& request) {
   VERNIER_ASSIGN_OR_RETURN(
       schema.type, ParseType(proto.data_type(), kernels::DataType::kFloat64, "schema.data_type"));
   for (const v1::Metric& metric : proto.metrics()) {
-    const std::string field = absl::StrCat("schema.metrics[", schema.metrics.size(), "]");
-    VERNIER_ASSIGN_OR_RETURN(schema.metrics.emplace_back(), ParseMetric(metric, field));
+    VERNIER_ASSIGN_OR_RETURN(kernels::Metric parsed, ParseSchemaMetric(metric, schema));
+    schema.metrics.push_back(std::move(parsed));
   }
-  if (schema.metrics.empty()) schema.metrics.push_back({MetricKind::kEuclidean});
-  for (const kernels::Metric& metric : schema.metrics) {
+  if (schema.metrics.empty()) {
+    const kernels::Metric& metric = schema.metrics.emplace_back();
     VERNIER_RETURN_IF_ERROR(Defined(kernels::CheckSpace(metric, schema.dim, schema.box), "schema"));
   }
   return schema;
@@ -110,7 +68,7 @@ v1::DataType ToProto(kernels::DataType type) {
   return type == kernels::DataType::kFloat32 ? v1::DATA_TYPE_FLOAT32 : v1::DATA_TYPE_FLOAT64;
 }
 
-v1::PointSet ToProto(const Snapshot& set) {
+v1::PointSet ToProto(const Snapshot& set, Parameters parameters) {
   v1::PointSet proto;
   proto.set_name(set.schema->name);
   proto.set_version(set.version);
@@ -119,7 +77,9 @@ v1::PointSet ToProto(const Snapshot& set) {
   v1::Schema& schema = *proto.mutable_schema();
   schema.set_dimension(set.schema->dim);
   schema.set_data_type(ToProto(set.schema->type));
-  for (const kernels::Metric& metric : set.schema->metrics) *schema.add_metrics() = ToProto(metric);
+  for (const kernels::Metric& metric : set.metrics()) {
+    *schema.add_metrics() = ToProto(metric, parameters);
+  }
   schema.mutable_box()->Add(set.schema->box.begin(), set.schema->box.end());
   return proto;
 }

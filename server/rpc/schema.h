@@ -1,19 +1,16 @@
-// Metrics, types and schemas: checked on their way in, and described on their way out.
+// Types and schemas: checked on their way in, and described on their way out.
 #pragma once
 
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "kernels/metric/metric.h"
 #include "kernels/points.h"
 #include "server/catalog/snapshot.h"
+#include "server/rpc/metric.h"
 #include "vernier/v1/points.pb.h"
 #include "vernier/v1/sets.pb.h"
 
 namespace vernier::server {
-
-// Checks that the metric is well formed, not where it is defined. `field` names it in errors.
-absl::StatusOr<kernels::Metric> ParseMetric(const v1::Metric& metric, const std::string& field);
 
 // Takes FLOAT32 and FLOAT64, and UNSPECIFIED for `fallback`.
 absl::StatusOr<kernels::DataType> ParseType(v1::DataType type, kernels::DataType fallback,
@@ -22,6 +19,6 @@ absl::StatusOr<kernels::DataType> ParseType(v1::DataType type, kernels::DataType
 absl::StatusOr<Schema> ParseSchema(const v1::CreateSetRequest& request);
 
 v1::DataType ToProto(kernels::DataType type);
-v1::PointSet ToProto(const Snapshot& set);
+v1::PointSet ToProto(const Snapshot& set, Parameters parameters = Parameters::kOmit);
 
 }  // namespace vernier::server

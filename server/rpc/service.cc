@@ -60,7 +60,7 @@ class Service final : public v1::VernierService::CallbackService {
                                    v1::GetSetResponse* response) override {
     return Unary(context, [&]() -> absl::Status {
       VERNIER_ASSIGN_OR_RETURN(const auto set, runtime_.catalog.Find(request->name()));
-      *response->mutable_set() = ToProto(*set);
+      *response->mutable_set() = ToProto(*set, Parameters::kInclude);
       return absl::OkStatus();
     });
   }
@@ -99,6 +99,11 @@ class Service final : public v1::VernierService::CallbackService {
   grpc::ServerWriteReactor<v1::MatrixResponse>* Matrix(Context* context,
                                                        const v1::MatrixRequest* request) override {
     return Query<v1::MatrixResponse>(context, request);
+  }
+
+  grpc::ServerWriteReactor<v1::ReduceResponse>* Reduce(Context* context,
+                                                       const v1::ReduceRequest* request) override {
+    return Query<v1::ReduceResponse>(context, request);
   }
 
  private:

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -15,6 +16,11 @@
 #include "vernier/v1/queries.pb.h"
 
 namespace vernier::server {
+
+inline int64_t CountOf(const kernels::QueryRows& rows) {
+  const auto* host = std::get_if<kernels::PointsView>(&rows);
+  return host ? host->rows : std::get<kernels::SegmentRows>(rows).count;
+}
 
 // The points of a v1::Side, in order: a whole set, some of its points, or inline points, which it
 // borrows from the request. It pins the version of its set.

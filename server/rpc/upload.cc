@@ -39,7 +39,10 @@ absl::StatusOr<v1::WritePointsResponse> Upload::Commit() {
   std::vector<kernels::PointsView> views;
   views.reserve(chunks_.size());
   for (const Chunk& chunk : chunks_) views.push_back(chunk.rows.view);
-  VERNIER_ASSIGN_OR_RETURN(const Catalog::Version set, catalog_.Write(*schema_, mode_, views));
+  const absl::StatusOr<Catalog::Version> written = catalog_.Write(*schema_, mode_, views);
+  if (absl::IsInvalidArgument(written.status())) return Defined(written.status(), "points");
+  VERNIER_RETURN_IF_ERROR(written.status());
+  const Catalog::Version& set = *written;
 
   v1::WritePointsResponse response;
   *response.mutable_set() = ToProto(*set);

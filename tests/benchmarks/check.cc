@@ -136,6 +136,26 @@ void CheckSearch(const Problem& problem, std::span<const Reach> reaches, kernels
   }
 }
 
+void CheckList(const Problem& problem, int64_t query, const Reach& reach,
+               std::span<const Neighbor> list) {
+  QueryCheck(problem, query, reach).List(list);
+}
+
+void CheckSimilarities(const Problem& problem, kernels::PointsView matrix, test::Random random) {
+  const bool single = matrix.type == kernels::DataType::kFloat32;
+  const double tolerance = single ? test::kFloat32MatrixTolerance : test::kScoreTolerance;
+  for (int done = 0; done < kMatrixEntries; ++done) {
+    const int64_t query = done == 0 ? matrix.rows - 1 : random.Below(matrix.rows);
+    const int point = done == 0 ? matrix.dim - 1 : static_cast<int>(random.Below(matrix.dim));
+    const long double truth =
+        1 / (1 + test::Distance(problem.space, problem.queries, query, problem.points, point));
+    if (const double value = matrix.At(query, point);
+        !(std::abs(value - truth) <= tolerance * truth)) {
+      Fail("entry (%d, %d) is %.17g, not %.17g", query, point, value, truth);
+    }
+  }
+}
+
 void CheckMatrix(const Problem& problem, const kernels::Array<float>& matrix, bool paired,
                  test::Random random) {
   for (int done = 0; done < std::min<int64_t>(kMatrixEntries, matrix.size()); ++done) {

@@ -1,6 +1,7 @@
 // Compares a sample of a timed answer with a brute force. A wrong one is a std::runtime_error.
 #pragma once
 
+#include <cstdint>
 #include <span>
 
 #include "kernels/batch.h"
@@ -23,6 +24,13 @@ struct Problem {
 void CheckSearch(const Problem& problem, std::span<const kernels::Reach> reaches,
                  kernels::Goal goal, kernels::Memory& memory, const kernels::Answers& answers,
                  test::Random random);
+
+// One query's whole list, on the host.
+void CheckList(const Problem& problem, int64_t query, const kernels::Reach& reach,
+               std::span<const kernels::Neighbor> list);
+
+// `matrix` is on the host, with a row for each query, and holds 1 / (1 + d).
+void CheckSimilarities(const Problem& problem, kernels::PointsView matrix, test::Random random);
 
 void CheckMatrix(const Problem& problem, const kernels::Array<float>& matrix, bool paired,
                  test::Random random);

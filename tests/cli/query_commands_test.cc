@@ -1,4 +1,4 @@
-// knn, radius and matrix.
+// knn, radius, matrix and reduce.
 #include <cstdint>
 #include <filesystem>
 #include <string>
@@ -153,6 +153,58 @@ TEST_P(QueryCommandTest, AnOutputFileIsWholeOrUntouched) {
   EXPECT_THAT(Err("vernier matrix ties -o absent/m.csv"),
               HasSubstr("cannot write to absent/m.csv"));
   EXPECT_THAT(Err("vernier matrix ties >/dev/full"), HasSubstr("No space left"));
+}
+
+TEST_P(QueryCommandTest, MatrixPairsRowsAndGivesSimilarities) {
+  EXPECT_EQ(Out("vernier matrix ties origin.csv --ids 4,1 --metric l1 --similarity"),
+            "0.5,0.125\n");
+  EXPECT_EQ(Out("vernier matrix ties --ids 0,1 --query-ids 4,1 --paired"), "4\n0\n");
+  EXPECT_THAT(Err("vernier matrix ties origin.csv --paired"), HasSubstr("as many"));
+  EXPECT_THAT(Err("vernier matrix ties --metric dot --similarity"), HasSubstr("dot"));
+  // Both files are too large to go with a request.
+  EXPECT_EQ(
+      Out("seq 1100000 >a; seq 2 1100001 >b; vernier matrix a b --columns 1 --paired | uniq -c |"
+          "tr -d ' '; vernier list | wc -l"),
+      "11000001\n2\n");
+}
+
+TEST_P(QueryCommandTest, ReduceTakesItsFlags) {
+  EXPECT_EQ(Out("vernier reduce ties origin.csv --op sum"), "sum\n21\n");
+  EXPECT_EQ(Out("vernier reduce ties.csv origin.csv --op mean -k 2 --per-query"),
+            "query,mean\n0,3\n");
+  EXPECT_EQ(Out("vernier reduce ties --op max --metric manhattan"), "query,id,distance\n0,3,12\n");
+  EXPECT_EQ(Out("vernier reduce ties --op min --exclude-self --per-query --query-ids 4,0"),
+            "query,id,distance\n4,0,4\n0,4,4\n");
+  EXPECT_EQ(Out("vernier reduce ties --op count --radii 4,0,inf"),
+            "radius,count\n4,7\n0,5\ninf,25\n");
+  EXPECT_EQ(Out("vernier reduce origin.csv --op mean --exclude-self"), "mean\n");
+  EXPECT_THAT(Err("vernier reduce ties --op count"), HasSubstr("--radii"));
+  EXPECT_THAT(Err("vernier reduce ties --op sum --radii 1"), HasSubstr("--op count"));
+  EXPECT_THAT(Err("vernier reduce ties --op median", 2), HasSubstr("mean"));
+}
+
+TEST_P(QueryCommandTest, FittedMetricsAreGivenOrEstimatedFromTheSet) {
+  folder().Write("fit.csv", "-2,4\n0,0\n2,-4\n");
+  folder().Write("inverse.csv", "4,0\n0,0.25\n");
+  const std::string from_corner = " - -k 1 --ids 1 <<<6,16";
+  EXPECT_THAT(Out("vernier knn --metric seuclidean fit.csv" + from_corner), EndsWith("0,1,5\n"));
+  EXPECT_THAT(Out("vernier matrix fit.csv origin.csv --metric seuclidean"), HasSubstr("1.414"));
+
+  Out("vernier load fit fit.csv --metric seuclidean,mahalanobis --inverse-covariance inverse.csv");
+  Out("vernier load fit ties.csv --append --metric seuclidean,mahalanobis");
+  EXPECT_THAT(Out("vernier describe fit"),
+              HasSubstr("variances: 4,16\ninverse covariance: 4,0,0,0.25\n"));
+  EXPECT_THAT(Out("vernier knn fit" + from_corner), EndsWith("0,1,5\n"));
+  EXPECT_THAT(Out("vernier knn --metric mahalanobis fit - -k 1 --ids 1 <<<1.5,8"),
+              EndsWith(",5\n"));
+  EXPECT_THAT(Out("vernier knn --metric seuclidean --variances 1,4 fit" + from_corner),
+              EndsWith("0,1,10\n"));
+
+  EXPECT_THAT(Err("vernier knn ties -k 1 --metric seuclidean"), HasSubstr("variances"));
+  EXPECT_THAT(Err("vernier knn ties -k 1 --variances 1,1"), HasSubstr("--metric seuclidean"));
+  EXPECT_THAT(
+      Err("vernier load fit fit.csv --append --metric seuclidean,mahalanobis --variances 1,1"),
+      HasSubstr("other parameters"));
 }
 
 }  // namespace

@@ -62,7 +62,7 @@ struct WholeMatrix {
     is_float32 = block.entries.index() == 0;
     row_ids.insert(row_ids.end(), block.row_ids.begin(), block.row_ids.end());
     column_ids.insert(column_ids.end(), block.column_ids.begin(), block.column_ids.end());
-    const int64_t start = block.first_row * info.data_count + block.first_column;
+    const int64_t start = block.first_row * block.columns + block.first_column;
     const auto append = [&](auto more) {
       EXPECT_TRUE(more.empty() || start == std::ssize(entries));
       entries.insert(entries.end(), more.begin(), more.end());
@@ -336,6 +336,61 @@ TEST(NoServerTest, EveryCallSaysWhereItLooked) {
     EXPECT_TRUE(absl::IsUnavailable(status)) << status;
     EXPECT_THAT(std::string(status.message()), HasSubstr("no server answers at " + address));
   }
+}
+
+TEST_P(ClientTest, JoinsTheReductionsOfSeveralRequests) {
+  const std::vector<double> values = Line(250);
+  const PointsView queries(values, 1);
+  for (const Client& each : {client(), Splitter()}) {
+    const auto total = [&](Reduction reduction) {
+      return each.Reduce("line", queries, {.reduction = reduction, .k = 2}).value();
+    };
+    EXPECT_EQ(total(Reduction::kSum).value, 100 + 150 * 152);
+    EXPECT_EQ(total(Reduction::kMean).count, 500);
+    EXPECT_DOUBLE_EQ(total(Reduction::kMean).value.value_or(0), 45.8);
+    EXPECT_EQ(total(Reduction::kMin).pair, (ReducedTotal::Pair{0, 0, 0}));
+    EXPECT_EQ(total(Reduction::kMax).pair, (ReducedTotal::Pair{249, 249, 98}));
+    EXPECT_THAT(each.PairCounts("line", queries, {.radii = {1000, 1}}).value(),
+                ElementsAre(25'000, 299));
+
+    const auto farthest = All(each.ReducePerQuery("line", queries, {.reduction = Reduction::kMax}));
+    ASSERT_EQ(farthest.size(), 250);
+    EXPECT_EQ(farthest.back(), (ReducedQuery{249, 249, 100, 249, 0}));
+  }
+}
+
+TEST_P(ClientTest, NoPairsHaveOnlyASum) {
+  const Subset none = {"line", {}};
+  EXPECT_EQ(client().Reduce(none, At({1})).value().value, 0);
+  EXPECT_THAT(All(client().ReducePerQuery(none, At({1}))), ElementsAre(ReducedQuery{.value = 0}));
+  for (const Reduction reduction : {Reduction::kMean, Reduction::kMin}) {
+    EXPECT_EQ(client().Reduce(none, At({1}), {.reduction = reduction}).value().value, std::nullopt);
+    EXPECT_THAT(All(client().ReducePerQuery(none, At({1}), {.reduction = reduction})),
+                ElementsAre(ReducedQuery{}));
+  }
+}
+
+TEST_P(ClientTest, DividesBothSidesOfAPairedMatrix) {
+  const std::vector<double> values = Line(120);
+  const std::vector<int64_t> ids(120, 0);
+  const WholeMatrix pairs(
+      Splitter().Matrix(Subset{"line", ids}, PointsView(values, 1), {.paired = true}));
+  EXPECT_EQ(pairs.entries, values);
+  EXPECT_EQ(pairs.column_ids, ids);
+  EXPECT_EQ(pairs.info.data_count, 120);
+  EXPECT_TRUE(absl::IsInvalidArgument(
+      Outcome(Splitter().Matrix("line", PointsView(values, 1), {.paired = true}))));
+}
+
+TEST_P(ClientTest, CarriesFittedParametersBothWays) {
+  const Metric given = {.kind = MetricKind::kMahalanobis, .inverse_covariance = {4}};
+  const Metric estimated = {.kind = MetricKind::kStandardizedEuclidean, .estimate = true};
+  ASSERT_TRUE(client().CreateSet("fit", {.dimension = 1, .metrics = {given, estimated}}).ok());
+  ASSERT_TRUE(client().Write("fit", At({0, 2, 4})).ok());
+  EXPECT_THAT(client().GetSet("fit").value().schema.metrics,
+              ElementsAre(given, Metric{.kind = estimated.kind, .variances = {4}}));
+  EXPECT_EQ(client().Reduce("fit", At({0})).value().value, 12);
+  EXPECT_EQ(client().Reduce("fit", At({0}), {.metric = Metric{estimated.kind}}).value().value, 3);
 }
 
 }  // namespace

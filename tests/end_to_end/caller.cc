@@ -27,6 +27,8 @@ void Extend(std::vector<T>& to, const Range& from) {
 
 class Assembler {
  public:
+  explicit Assembler(bool paired = false) : paired_(paired) {}
+
   template <typename Response>
   Answer ReadAll(grpc::ClientReader<Response>& reader) && {
     for (Response message; reader.Read(&message); ++answer_.messages) {
@@ -76,8 +78,9 @@ class Assembler {
   void Add(const v1::MatrixResponse& message) {
     answer_.type = message.result_type();
     EXPECT_TRUE(answer_.entries.empty() || message.row_ids_size() + message.column_ids_size() == 0);
-    EXPECT_EQ(message.first_row() * answer_.header.data_count() + message.first_column(),
-              std::ssize(answer_.entries));
+    EXPECT_EQ(
+        message.first_row() * (paired_ ? 1 : answer_.header.data_count()) + message.first_column(),
+        std::ssize(answer_.entries));
     Extend(answer_.query_ids, message.row_ids());
     Extend(answer_.ids, message.column_ids());
     if (answer_.type == v1::DATA_TYPE_FLOAT32) {
@@ -87,6 +90,18 @@ class Assembler {
     }
   }
 
+  void Add(const v1::ReduceResponse& message) {
+    const v1::ReducedQueries& part = message.per_query();
+    EXPECT_EQ(part.first_query(), std::ssize(answer_.entries));
+    Extend(answer_.totals, part.counts());
+    Extend(answer_.entries, part.values());
+    Extend(answer_.ids, part.ids());
+    Extend(answer_.query_ids, part.query_ids());
+    Extend(answer_.totals, message.pair_counts().counts());
+    answer_.total = message.total();
+  }
+
+  bool paired_;
   Answer answer_;
   bool continues_ = false;
 };
@@ -201,7 +216,12 @@ Answer Caller::Radius(const Proto<v1::RadiusRequest>& request) const {
 
 Answer Caller::Matrix(const Proto<v1::MatrixRequest>& request) const {
   grpc::ClientContext context;
-  return Assembler().ReadAll(*stub_->Matrix(&context, request.message));
+  return Assembler(request.message.paired()).ReadAll(*stub_->Matrix(&context, request.message));
+}
+
+Answer Caller::Reduce(const Proto<v1::ReduceRequest>& request) const {
+  grpc::ClientContext context;
+  return Assembler().ReadAll(*stub_->Reduce(&context, request.message));
 }
 
 }  // namespace vernier::test

@@ -68,11 +68,12 @@ struct Answer : Ending {
   int messages = 0;
   v1::ReplyHeader header;
   std::vector<int64_t> query_ids;
-  std::vector<List> lists;  // Distances that were not sent are 0.
-  std::vector<int64_t> totals;
-  std::vector<int64_t> ids;  // That were reached, or of the columns.
+  std::vector<List> lists;      // Distances that were not sent are 0.
+  std::vector<int64_t> totals;  // Of neighbours, or of pairs.
+  std::vector<int64_t> ids;     // That were reached, of the columns, or at the extremes.
   v1::DataType type = v1::DATA_TYPE_UNSPECIFIED;
-  std::vector<double> entries;
+  std::vector<double> entries;  // Of a matrix, or each query's reduction.
+  v1::ReducedTotal total;
 };
 
 struct SetResult : Ending {
@@ -112,6 +113,7 @@ class Caller {
   Answer Nearest(const Proto<v1::NearestRequest>& request) const;
   Answer Radius(const Proto<v1::RadiusRequest>& request) const;
   Answer Matrix(const Proto<v1::MatrixRequest>& request) const;
+  Answer Reduce(const Proto<v1::ReduceRequest>& request) const;
 
  private:
   std::shared_ptr<grpc::Channel> channel_;

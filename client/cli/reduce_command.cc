@@ -1,0 +1,96 @@
+// reduce.
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "client/cli/commands.h"
+#include "client/cli/inputs.h"
+#include "client/cli/run_query.h"
+
+namespace vernier::cli {
+namespace {
+
+// Writes a row for each value. So a mean, a minimum or a maximum of nothing has no row.
+class ValueWriter {
+ public:
+  ValueWriter(const Arguments& arguments, Reduction reduction, Output& output)
+      : extreme_(reduction == Reduction::kMin || reduction == Reduction::kMax),
+        with_query_(extreme_ || arguments.per_query),
+        output_(output) {
+    std::vector<Output::Field> fields;
+    if (with_query_) fields.push_back(kQuery);
+    if (extreme_) fields.push_back(kId);
+    fields.push_back(extreme_ ? kDistance : Output::Field{arguments.op, "<f8"});
+    output.StartRecords(fields);
+  }
+
+  void Write(int64_t query_id, int64_t id, std::optional<double> value) const {
+    if (!value) return;
+    if (with_query_) output_.Put(query_id, ',');
+    if (extreme_) output_.Put(id, ',');
+    output_.Put(*value, '\n');
+    output_.AddRows(1);
+  }
+
+ private:
+  bool extreme_;
+  bool with_query_;
+  Output& output_;
+};
+
+absl::Status Fold(const Client& client, const Arguments& arguments) {
+  if (!arguments.radii.empty()) return absl::InvalidArgumentError("--radii needs --op count");
+  const std::map<std::string, Reduction> reductions = {{"sum", Reduction::kSum},
+                                                       {"mean", Reduction::kMean},
+                                                       {"min", Reduction::kMin},
+                                                       {"max", Reduction::kMax}};
+  return RunQuery(client, arguments, [&](const Sides& sides, Output& output) -> absl::Status {
+    const ReduceOptions options = {.reduction = reductions.at(arguments.op),
+                                   .k = arguments.nearest,
+                                   .metric = sides.metric(),
+                                   .exclude_self = arguments.exclude_self};
+    const ValueWriter writer(arguments, options.reduction, output);
+    if (arguments.per_query) {
+      return Drain(client.ReducePerQuery(sides.data(), sides.queries(), options), output,
+                   [&](const ReducedBatch& batch) {
+                     for (const ReducedQuery& each : batch) {
+                       writer.Write(each.query_id, each.id.value_or(0), each.value);
+                     }
+                   });
+    }
+    VERNIER_ASSIGN_OR_RETURN(const ReducedTotal total,
+                             client.Reduce(sides.data(), sides.queries(), options));
+    const ReducedTotal::Pair pair = total.pair.value_or(ReducedTotal::Pair{});
+    writer.Write(pair.query_id, pair.id, total.value);
+    return absl::OkStatus();
+  });
+}
+
+absl::Status CountPairs(const Client& client, const Arguments& arguments) {
+  if (arguments.radii.empty()) return absl::InvalidArgumentError("--op count needs --radii");
+  PairCountOptions options = {.exclude_self = arguments.exclude_self};
+  VERNIER_ASSIGN_OR_RETURN(options.radii, ParseReals("--radii", arguments.radii));
+  return RunQuery(client, arguments, [&](const Sides& sides, Output& output) -> absl::Status {
+    options.metric = sides.metric();
+    VERNIER_ASSIGN_OR_RETURN(const std::vector<int64_t> counts,
+                             client.PairCounts(sides.data(), sides.queries(), options));
+    output.StartRecords(std::array{Output::Field{"radius", "<f8"}, kCount});
+    for (size_t i = 0; i < counts.size(); ++i) {
+      output.Put(options.radii[i], ',');
+      output.Put(counts[i], '\n');
+    }
+    output.AddRows(std::ssize(counts));
+    return absl::OkStatus();
+  });
+}
+
+}  // namespace
+
+absl::Status Reduce(const Client& client, const Arguments& arguments) {
+  return arguments.op == "count" ? CountPairs(client, arguments) : Fold(client, arguments);
+}
+
+}  // namespace vernier::cli
