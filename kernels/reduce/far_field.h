@@ -189,7 +189,7 @@ double TotalBetween(Backend& device, Array<float> larger, Array<float> smaller) 
   if (larger.size() < smaller.size()) std::swap(larger, smaller);  // It has more groups to share.
   const auto cut = [&](Array<float>& cloud) {
     // Balances the cost of the expansions against that of the near pairs.
-    const auto most = static_cast<int>(2.2 * std::cbrt(cloud.size() / kCellDim));
+    const auto most = static_cast<int>(2.7 * std::cbrt(cloud.size() / kCellDim));
     return CutIntoCells(device, std::move(cloud), static_cast<int>(RoundUp(most, kRootGroup)));
   };
   const double count = static_cast<double>(larger.size()) * smaller.size() / (kCellDim * kCellDim);

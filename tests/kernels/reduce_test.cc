@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <numeric>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "oneapi/tbb/parallel_for.h"
@@ -212,6 +213,28 @@ TEST_P(ReduceTest, ASumDoesNotDependOnItsBatch) {
       EXPECT_THAT(
           Reduce(set, metric, Reduction::kSums, problem.queries.view().Slice(query, 1)).sums,
           ElementsAre(sums[query]));
+    }
+  }
+}
+
+// These sizes pass the CPU's scratch memory, so the work is cut into slabs and passes.
+TEST_P(ReduceTest, MoreThanOnePassHolds) {
+  const Metric cosine = {MetricKind::kCosine};
+  Layout layout;
+  for (int64_t row = 0; row < 4200; ++row) layout.live.push_back(row % 3 != 0);
+  ExpectWithinContract(DrawProblem(random(), {cosine}, test::Gaussian, {4200, 1, 1024, kFloat64}),
+                       layout, {4199});
+
+  for (const auto& [metric, dim] : {std::pair(kEuclidean, 2), {kEuclidean, 16}, {cosine, 16}}) {
+    const Problem problem = DrawProblem(random(), {metric}, test::Gaussian, {3, 270'000, dim});
+    const LoadedSet set(Direct(), problem.space, problem.points);
+    Ids excluded(problem.queries.rows());
+    for (int64_t& id : excluded) id = random().Below(4);
+    const std::vector<double> sums =
+        Reduce(set, metric, Reduction::kSums, problem.queries.view(), excluded).sums;
+    for (int64_t query = 0; query < problem.queries.rows(); query += 997) {
+      const test::Truth truth = TrueSum(problem, {}, query, excluded[query]);
+      ASSERT_NEAR(sums[query], truth.value, truth.tolerance) << "query " << query;
     }
   }
 }
