@@ -97,7 +97,7 @@ struct RootChunk {
   // One lane's sums. kWhole promises kRootChunk rows, all live.
   template <bool kWhole, int kDim, int kSize>
   VERNIER_INLINE RootSums<kSize> Sum(const RootGroup<kDim, kSize>& group, int lane) const {
-    const float* rows = target.points.Row<float>(first);
+    const auto* rows = target.points.Row<float>(first);
     RootSums<kSize> sums;
     VERNIER_UNROLL(1)
     for (int start = 0; start < count; start += kRootChain * kLanes) {

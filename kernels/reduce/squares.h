@@ -95,49 +95,66 @@ struct SquaresLeft {
   uint32_t overflowed = 0;
 };
 
-// Adds `scale` times each query's squared distances from `target` to its sum. Both sides have been
-// transformed.
+// Settles the queries that it can, from the spreads of all the live rows but `dropped`.
 //
 // An excluded row is subtracted, unless it holds most of the sum. Then the query waits for a round
 // in which that row is dropped from the start. Only a few rows can outweigh all the rest.
+struct SquaresRound {
+  ReduceQueries queries;
+  Target target;
+  int32_t dropped;
+  const double* centre;
+  const Spread* spreads;
+  double scale;
+  double* sums;
+  uint8_t* settled;  // These two are null if no query excludes a point.
+  SquaresLeft* left;
+
+  template <typename Team>
+  VERNIER_INLINE void operator()(Team team, int64_t query) const {
+    if (settled != nullptr && settled[query] != 0) return;
+    const int dim = target.points.dim;
+    const auto at = [&](int axis) { return queries.points.At(query, axis); };
+    double sum = Sum(team, dim,
+                     [&](int axis) { return spreads[axis].SquaresFrom(at(axis) - centre[axis]); });
+    if (const int32_t excluded = queries.ExcludedRow(query, target); excluded != dropped) {
+      const double lost = SumOfSquares(
+          team, dim, [&](int axis) { return at(axis) - target.points.At(excluded, axis); });
+      const bool subtracts = dropped == kNoRow && lost <= 0.75 * sum && sum < kInfinity;
+      if (!subtracts) {
+        team.Once([&] { AtomicRef<int32_t>(left->row).store(excluded, kRelaxed); });
+        return;
+      }
+      sum -= lost;
+    }
+    team.Once([&] { Settle(query, sum); });
+  }
+
+  VERNIER_INLINE void Settle(int64_t query, double sum) const {
+    sums[query] += scale * sum;
+    if (settled == nullptr) return;
+    settled[query] = 1;
+    if (!std::isfinite(sum)) AtomicSetBit(&left->overflowed, 0);
+  }
+};
+
+// Adds `scale` times each query's squared distances from `target` to its sum. Both sides have been
+// transformed.
 template <typename Backend>
-void AddSquares(Backend& device, ReduceQueries queries, Target target, double scale, double* sums) {
-  const int dim = target.points.dim;
+void AddSquares(Backend& device, const ReduceQueries& queries, const Target& target, double scale,
+                double* sums) {
   const bool excludes = queries.excluded_ids != nullptr;
-  const auto settled_flags = Array<uint8_t>::Zeros(device, excludes ? queries.points.rows : 0);
-  uint8_t* settled = settled_flags.data();
+  const auto settled = Array<uint8_t>::Zeros(device, excludes ? queries.points.rows : 0);
   for (int32_t dropped = kNoRow;;) {
     const Centred centred = CentreRows(device, target, dropped);
     const SquaresLeft nothing;
-    const auto report = Array<SquaresLeft>::CopyOf(device, {&nothing, excludes ? 1U : 0U});
-    const double* centre = centred.centre.data();
-    const Spread* spreads = centred.spreads.data();
-    SquaresLeft* left = report.data();
-    ForEachRow(device, queries.points.rows, dim, [=] VERNIER_KERNEL(auto team, int64_t query) {
-      const auto at = [&](int axis) { return queries.points.At(query, axis); };
-      const int32_t excluded = queries.ExcludedRow(query, target);
-      if (excludes && settled[query] != 0) return;
-      double sum = Sum(
-          team, dim, [&](int axis) { return spreads[axis].SquaresFrom(at(axis) - centre[axis]); });
-      if (excluded != dropped) {
-        const double lost = SumOfSquares(
-            team, dim, [&](int axis) { return at(axis) - target.points.At(excluded, axis); });
-        if (dropped != kNoRow || !(lost <= 0.75 * sum && sum < kInfinity)) {
-          team.Once([&] { AtomicRef<int32_t>(left->row).store(excluded, kRelaxed); });
-          return;
-        }
-        sum -= lost;
-      }
-      team.Once([&] {
-        sums[query] += scale * sum;
-        if (!excludes) return;
-        settled[query] = 1;
-        if (!(sum < kInfinity)) AtomicSetBit(&left->overflowed, 0);
-      });
-    });
+    const auto left = Array<SquaresLeft>::CopyOf(device, {&nothing, excludes ? 1U : 0U});
+    ForEachRow(device, queries.points.rows, target.points.dim,
+               SquaresRound{queries, target, dropped, centred.centre.data(), centred.spreads.data(),
+                            scale, sums, settled.data(), left.data()});
     if (!excludes) return;
     // One overflow fails the request, and the queries still waiting might each need a round.
-    const SquaresLeft rest = report.Read(0);
+    const SquaresLeft rest = left.Read(0);
     if (rest.row == kNoRow || rest.overflowed != 0) return;
     dropped = rest.row;
   }
