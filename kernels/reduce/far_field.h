@@ -127,11 +127,11 @@ VERNIER_INLINE double SumStretch(const RootGroup<kCellDim, kRootGroup>& group, i
   constexpr int kSpan = 12 * kLanes;
   double sum = 0;
   for (int start = 0; start < count; start += kSpan) {
-    RootSums<kRootGroup> chain;
+    Floats<kRootGroup> chain;
     const int end = Min(count, start + kSpan);
     VERNIER_UNROLL(2)
     for (int place = start + lane; place < end; place += kLanes) {
-      group.Add(points + place * kCellDim, 1, chain);
+      chain.AddRoots(group.SquaresTo(points + place * kCellDim));
     }
     VERNIER_UNROLL(kRootGroup)
     for (int i = 0; i < kRootGroup; ++i) chain.of[i] = i < size ? chain.of[i] : 0;

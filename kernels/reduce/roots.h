@@ -53,8 +53,26 @@ VERNIER_INLINE double WideDistance(const float* a, const float* b, int dim) {
   return sqrt(square);
 }
 
+// A value for each query of a group, or for each axis of a point.
 template <int kSize>
-struct RootSums {
+struct Floats {
+  VERNIER_INLINE static Floats From(const float* values) {
+    Floats copy;
+    for (int i = 0; i < kSize; ++i) copy.of[i] = values[i];
+    return copy;
+  }
+
+  VERNIER_INLINE void Add(const Floats& other) {
+    VERNIER_UNROLL(kSize)
+    for (int i = 0; i < kSize; ++i) of[i] += other.of[i];
+  }
+
+  // `weight` is 0 or 1.
+  VERNIER_INLINE void AddRoots(const Floats& squares, float weight = 1) {
+    VERNIER_UNROLL(kSize)
+    for (int i = 0; i < kSize; ++i) of[i] = fmaf(weight, QuickRoot(squares.of[i]), of[i]);
+  }
+
   float of[kSize] = {};
 };
 
@@ -69,19 +87,21 @@ class RootGroup {
     }
   }
 
-  // Adds each query's distance from `row`, times a `weight` of 0 or 1.
-  VERNIER_INLINE void Add(const float* row, float weight, RootSums<kSize>& sums) const {
-    float point[kDim];
-    for (int axis = 0; axis < kDim; ++axis) point[axis] = row[axis];
+  VERNIER_INLINE Floats<kSize> SquaresTo(const Floats<kDim>& point) const {
+    Floats<kSize> squares;
     VERNIER_UNROLL(kSize)
     for (int i = 0; i < kSize; ++i) {
-      float square = (at_[0][i] - point[0]) * (at_[0][i] - point[0]);
+      squares.of[i] = (at_[0][i] - point.of[0]) * (at_[0][i] - point.of[0]);
       for (int axis = 1; axis < kDim; ++axis) {
-        const float gap = at_[axis][i] - point[axis];
-        square = fmaf(gap, gap, square);
+        const float gap = at_[axis][i] - point.of[axis];
+        squares.of[i] = fmaf(gap, gap, squares.of[i]);
       }
-      sums.of[i] = fmaf(weight, QuickRoot(square), sums.of[i]);
     }
+    return squares;
+  }
+
+  VERNIER_INLINE Floats<kSize> SquaresTo(const float* row) const {
+    return SquaresTo(Floats<kDim>::From(row));
   }
 
  private:
@@ -94,28 +114,57 @@ struct RootChunk {
   int32_t first;
   int count;
 
-  // One lane's sums. kWhole promises kRootChunk rows, all live.
-  template <bool kWhole, int kDim, int kSize>
-  VERNIER_INLINE RootSums<kSize> Sum(const RootGroup<kDim, kSize>& group, int lane) const {
+  // One lane's sums.
+  template <int kDim, int kSize>
+  VERNIER_INLINE Floats<kSize> Sum(const RootGroup<kDim, kSize>& group, int lane) const {
     const auto* rows = target.points.Row<float>(first);
-    RootSums<kSize> sums;
+    Floats<kSize> sums;
     VERNIER_UNROLL(1)
     for (int start = 0; start < count; start += kRootChain * kLanes) {
-      RootSums<kSize> chain;
-      const float* mine = rows + (start + lane) * kDim;
-      VERNIER_UNROLL(kSize == 1 ? kRootChain : 4)
+      Floats<kSize> chain;
+      VERNIER_UNROLL(kSize == 1 ? 8 : 2)
       for (int step = 0; step < kRootChain; ++step) {
-        if constexpr (kWhole) {
-          group.Add(mine + step * kLanes * kDim, 1, chain);
-        } else {
-          const int wanted = start + step * kLanes + lane;
-          const int place = Min(wanted, count - 1);
-          const bool live = target.IsLive(first + place);
-          group.Add(rows + place * kDim, live && place == wanted ? 1 : 0, chain);
+        const int wanted = start + step * kLanes + lane;
+        const int place = Min(wanted, count - 1);
+        const bool live = target.IsLive(first + place);
+        chain.AddRoots(group.SquaresTo(rows + place * kDim), live && place == wanted ? 1 : 0);
+      }
+      sums.Add(chain);
+    }
+    return sums;
+  }
+
+  // The same bits for a full chunk with no dead row, as a pipeline: a step loads a point for later,
+  // squares the gaps to another, and takes the roots of the step before. So nothing waits for a
+  // load, and the roots spread evenly among the other instructions. Reads past the chunk's end.
+  template <int kAhead, int kDim, int kSize>
+  VERNIER_INLINE Floats<kSize> SumAhead(const RootGroup<kDim, kSize>& group, int lane) const {
+    const auto* next = target.points.Row<float>(first + lane);
+    const auto load = [&] {
+      next += kLanes * kDim;
+      return Floats<kDim>::From(next);
+    };
+    Floats<kSize> squares = group.SquaresTo(next);
+    Floats<kDim> ahead[kAhead];
+    for (Floats<kDim>& point : ahead) point = load();
+    Floats<kSize> sums;
+    VERNIER_UNROLL(1)
+    for (int start = 0; start < kRootChunk; start += kRootChain * kLanes) {
+      Floats<kSize> chain;
+      VERNIER_UNROLL(1)
+      for (int step = 0; step < kRootChain; step += kAhead) {
+        Floats<kDim> points[kAhead];
+        for (int i = 0; i < kAhead; ++i) {
+          points[i] = ahead[i];
+          ahead[i] = load();
+        }
+        VERNIER_UNROLL(kAhead)
+        for (const Floats<kDim>& point : points) {
+          chain.AddRoots(squares);
+          squares = group.SquaresTo(point);
         }
       }
-      VERNIER_UNROLL(kSize)
-      for (int i = 0; i < kSize; ++i) sums.of[i] += chain.of[i];
+      sums.Add(chain);
     }
     return sums;
   }
@@ -151,9 +200,11 @@ Array<double> SumRootChunks(Backend& device, ReduceQueries queries, Target targe
     const RootChunk chunk{target, first_row,
                           Min(kRootChunk, static_cast<int>(target.points.rows - first_row))};
     const RootGroup<kDim, kSize> group(queries.points.Row<float>(first), size);
-    const bool whole = chunk.count == kRootChunk && target.live == nullptr;
+    constexpr int kAhead = kSize == 1 ? 8 : 2;
+    const bool plain = target.live == nullptr &&
+                       target.points.rows - first_row >= kRootChunk + (kAhead + 1) * kLanes;
     const auto lanes = team.Map(kLanes, [&](int lane) {
-      return whole ? chunk.Sum<true>(group, lane) : chunk.Sum<false>(group, lane);
+      return plain ? chunk.SumAhead<kAhead>(group, lane) : chunk.Sum(group, lane);
     });
 
     // Lane i finishes query i.
