@@ -142,7 +142,7 @@ struct SquaresRound {
 // transformed.
 template <typename Backend>
 void AddSquares(Backend& device, const ReduceQueries& queries, const Target& target, double scale,
-                double* sums) {
+                double* sums) {  // NOLINT(readability-non-const-parameter): the kernel writes.
   const bool excludes = queries.excluded_ids != nullptr;
   const auto settled = Array<uint8_t>::Zeros(device, excludes ? queries.points.rows : 0);
   for (int32_t dropped = kNoRow;;) {
