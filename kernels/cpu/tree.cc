@@ -14,7 +14,7 @@ template <typename Kernel>
 // NOLINTNEXTLINE(misc-use-internal-linkage): the templates in tree/ find it by its arguments.
 void ForEachWalk(CpuDevice& device, int64_t count, const Kernel& kernel) {
   ForEach(device, count, [&](int64_t i) {
-    TrailRoom room;
+    TrailRoom room{};
     kernel.Run(LaneLoop{}, room, kernel.Plan(i));
   });
 }
@@ -22,6 +22,8 @@ void ForEachWalk(CpuDevice& device, int64_t count, const Kernel& kernel) {
 // A Shortlist that keeps a heap of (distance, row) in the list's own room.
 class HeapList {
  public:
+  static constexpr bool kShort = true;
+
   HeapList(LaneLoop /*team*/, Neighbor* out, int32_t limit) : out_(out), limit_(limit) {}
 
   template <typename Probe>

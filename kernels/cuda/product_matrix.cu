@@ -1,167 +1,200 @@
 // |a - b|^2 = |a|^2 + |b|^2 - 2 a.b, with both sides moved to a nearby origin. In d dimensions that
 // errs by less than (d + 8) 2^-52 (|a|^2 + |b|^2), so it stands only where that is under 2^-22 of
 // the result. The few entries that cancel further, equal rows among them, are measured directly.
+#include "kernels/cuda/product_matrix.h"
+
 #include <cstdint>
 
 #include "kernels/cuda/columns.cuh"
-#include "kernels/cuda/product_matrix.h"
 #include "kernels/refine/candidates.h"
 #include "kernels/tile/step.h"
 
 namespace vernier::kernels {
 
+constexpr int kProductRows = 128;
+constexpr int kProductColumns = 64;
+
+// One side, moved to the origin and laid out as mma takes it, so that a warp reads a fragment of
+// kHeight rows by 8 axes straight into registers. Padded with zeros to whole blocks.
+template <int kHeight>
+struct Fragments {
+  double* values;
+  double* squares;  // Of each row's length.
+  int steps;        // Of 8 axes.
+
+  // A lane holds axes t and t + 4 of row g, where lane = 4g + t, and of row g + 8 if there is one.
+  __device__ double& At(int64_t row, int axis) const {
+    const int lane = row % 8 * 4 + axis % 4;
+    const int held = axis % 8 / 4 * (kHeight / 8) + row % kHeight / 8;
+    return values[(row / kHeight * steps + axis / 8) * kHeight * 8 + held / 2 * 64 + lane * 2 +
+                  held % 2];
+  }
+
+  // This lane's first pair of values in the fragments of the rows from `row`.
+  __device__ const double2* From(int64_t row) const {
+    return reinterpret_cast<const double2*>(values + row * steps * 8) + Warp::Current().lane;
+  }
+};
+
+// The columns that one launch takes.
+struct Panel {
+  int32_t first;
+  int32_t count;
+};
+
 struct ProductJob {
   Columns columns;
-  const double* origin;
-  const double* squares;  // Of each moved query's length, then of each moved column's.
+  Panel panel;
+  Fragments<16> left;
+  Fragments<8> right;
   Entries entries;
 };
 
 namespace {
 
-constexpr int kRows = 128;
-constexpr int kColumns = 64;
-constexpr int kDepth = 16;
-constexpr int kThreads = 256;
-constexpr int kStaging = kThreads / kDepth;  // Rows at a time.
-constexpr int kPitch = kDepth + 8;           // Puts two rows' fragments in different banks.
-
-// Adds the product of 16 x 8 and 8 x 8 fragments. Any order of the axes gives a product, so a lane
-// takes two neighbouring ones, in one load, for the two that the instruction assigns it.
-__device__ void MultiplyAdd(double2 upper, double2 lower, double2 column, double (&sums)[4]) {
+__device__ void MultiplyAdd(double2 near, double2 far, double2 column, double (&sums)[4]) {
 #if __CUDA_ARCH__ >= 900
   asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, "
       "{%8, %9}, {%0, %1, %2, %3};"
       : "+d"(sums[0]), "+d"(sums[1]), "+d"(sums[2]), "+d"(sums[3])
-      : "d"(upper.x), "d"(lower.x), "d"(upper.y), "d"(lower.y), "d"(column.x), "d"(column.y));
+      : "d"(near.x), "d"(near.y), "d"(far.x), "d"(far.y), "d"(column.x), "d"(column.y));
 #else
   __trap();
 #endif
 }
 
-// A block owns 128 x 64 entries, and each of its 8 warps 32 x 32. Two blocks share a
-// multiprocessor, so one multiplies while the other stages or stores.
+// For a square well inside the range of float32, where sqrtf's other branch is not needed.
+__device__ float EntryOf(float square, Finish finish, bool similarity) {
+  const float inverse = rsqrtf(square);
+  const float rough = square * inverse;
+  const float root = fmaf(fmaf(-rough, rough, square), inverse / 2, rough);
+  const float distance =
+      finish == Finish::kRoot ? root : square * (finish == Finish::kHalve ? 0.5F : 1.0F);
+  return similarity ? __fdividef(1, 1 + distance) : distance;
+}
+
+// A block owns 128 x 64 entries, and each of its 8 warps 32 x 32. They share their operands through
+// the L1 cache and never wait for each other, so some multiply while others load or store.
 //
 // Roofline: 2d operations an entry at an H100's 63e12 a second, or 4 bytes at 3e12, so the product
 // bounds it above 42 dimensions.
-template <typename T>
-__global__ void __launch_bounds__(kThreads, 2)
-    ProductKernel(const __grid_constant__ ProductJob job) {
-  __shared__ __align__(16) double staged[kRows + kColumns][kPitch];
+__global__ void __launch_bounds__(256, 2) ProductKernel(const __grid_constant__ ProductJob job) {
+  const Batch& batch = job.columns.block.batch;
+  const auto across = static_cast<uint32_t>(CeilDiv(batch.size, kProductRows));
+  const int32_t first_row = blockIdx.x % across * kProductRows + WarpInBlock() / 2 * 32;
+  const int32_t first_column = blockIdx.x / across * kProductColumns + WarpInBlock() % 2 * 32;
+  if (first_row >= batch.size) return;
 
-  const PairBlock& block = job.columns.block;
-  const int width = block.batch.width;
-  const int32_t rows = block.members.size;
-  const auto columns = static_cast<int32_t>(block.points.rows);
-  const auto across = static_cast<uint32_t>(CeilDiv(rows, kRows));
-  const int32_t first_row = blockIdx.x % across * kRows;
-  const int32_t first_column = blockIdx.x / across * kColumns;
-  const int lane = Warp::Current().lane;
-  const int warp_row = WarpInBlock() / 2 * 32;
-  const int warp_column = WarpInBlock() % 2 * 32;
-
-  double sums[2][4][4] = {};  // [16 rows][8 columns][fragment]
-  for (int first_axis = 0; first_axis < width; first_axis += kDepth) {
-    // Past an edge a thread stages the last row again, and past the last axis zeros.
-    const int x = threadIdx.x % kDepth;
-    const int y = threadIdx.x / kDepth;
-    const int axis = Min(first_axis + x, width - 1);
-    const double origin = job.origin[axis];
-    double values[(kRows + kColumns) / kStaging];
+  double sums[2][4][4] = {};  // [16 rows][8 columns][row / 8, column % 2]
+  const int steps = job.left.steps;
+  const double2* left = job.left.From(first_row);
+  const double2* right = job.right.From(first_column);
+#pragma unroll 1
+  for (int step = 0; step < steps; ++step, left += 2 * kLanes, right += kLanes) {
 #pragma unroll
-    for (int i = 0; i < kRows / kStaging; ++i) {
-      values[i] = block.batch.Query(Min(first_row + y + i * kStaging, rows - 1))[axis];
-    }
-#pragma unroll
-    for (int i = 0; i < kColumns / kStaging; ++i) {
-      values[kRows / kStaging + i] =
-          block.points.Row<T>(Min(first_column + y + i * kStaging, columns - 1))[axis];
-    }
-    if (job.columns.frames != nullptr) {
-#pragma unroll
-      for (int i = 0; i < kColumns / kStaging; ++i) {
-        double& value = values[kRows / kStaging + i];
-        value = job.columns.frames[Min(first_column + y + i * kStaging, columns - 1)](value);
-      }
-    }
-    __syncthreads();
-#pragma unroll
-    for (int i = 0; i < (kRows + kColumns) / kStaging; ++i) {
-      staged[y + i * kStaging][x] = first_axis + x < width ? values[i] - origin : 0;
-    }
-    __syncthreads();
-
-#pragma unroll
-    for (int k = 0; k < kDepth; k += 8) {
-      const auto fragment = [&](int row) {
-        return *reinterpret_cast<const double2*>(&staged[row + lane / 4][k + lane % 4 * 2]);
-      };
-#pragma unroll
-      for (int i = 0; i < 8; ++i) {
-        const int row = warp_row + i / 4 * 16;
-        MultiplyAdd(fragment(row), fragment(row + 8), fragment(kRows + warp_column + i % 4 * 8),
-                    sums[i / 4][i % 4]);
-      }
+    for (int i = 0; i < 8; ++i) {
+      const double2* rows = left + i / 4 * steps * 2 * kLanes;
+      MultiplyAdd(__ldg(rows), __ldg(rows + kLanes), __ldg(right + i % 4 * steps * kLanes),
+                  sums[i / 4][i % 4]);
     }
   }
 
-  // Entry i of a lane is sums[i / 16][i / 4 % 4][i % 4].
-  const auto locate = [&](int owner, int i) {
-    return Pair{first_row + warp_row + i / 16 * 16 + i / 2 % 2 * 8 + owner / 4,
-                first_column + warp_column + i / 4 % 4 * 8 + owner % 4 * 2 + i % 2};
-  };
-  const double least_share = (width + 8) * 0x1p-30;
-  const Finish finish = block.batch.formula.finish;
+  // Pair i of a lane is sums[i / 8][i % 4][i / 4 % 2 * 2] and the next.
+  const auto row_of = [&](int lane, int i) { return first_row + i / 4 * 8 + lane / 4; };
+  const auto column_of = [&](int lane, int i) { return first_column + i % 4 * 8 + lane % 4 * 2; };
+  const int lane = Warp::Current().lane;
+  const double least_share = (batch.width + 8) * 0x1p-30;
+  const bool aligned = job.entries.columns % 2 == 0;
+  const int32_t room = job.panel.count - column_of(lane, 0);
   uint32_t undone = 0;
 #pragma unroll
-  for (int i = 0; i < 32; ++i) {
-    const auto [row, column] = locate(lane, i);
-    const double lengths = __ldg(&job.squares[Min(row, rows - 1)]) +
-                           __ldg(&job.squares[rows + Min(column, columns - 1)]);
-    const double sum = fma(-2.0, sums[i / 16][i / 4 % 4][i % 4], lengths);
-    const auto square = static_cast<float>(sum);
-    const float distance = finish == Finish::kRoot    ? sqrtf(square)
-                           : finish == Finish::kHalve ? square / 2
-                                                      : square;
-    const bool inside = (row < rows) & (column < columns);
-    const bool sound = (sum > least_share * lengths) & (square > 0x1p-100F) & (square < 0x1p100F);
-    if (inside & sound) {
-      reinterpret_cast<float*>(job.entries.out)[int64_t{row} * columns + column] =
-          job.entries.form.similarity ? __fdividef(1, 1 + distance) : distance;
+  for (int line = 0; line < 4; ++line) {
+    const int32_t row = row_of(lane, 4 * line);
+    if (row >= batch.size) break;
+    const double own = __ldg(&job.left.squares[row]);
+    const auto* others = reinterpret_cast<const double2*>(&job.right.squares[column_of(lane, 0)]);
+    float* out = reinterpret_cast<float*>(job.entries.out) + row * job.entries.columns +
+                 job.panel.first + column_of(lane, 0);
+#pragma unroll
+    for (int run = 0; run < 4; ++run) {
+      const auto entry = [&](int second, double other) {
+        const double sum = fma(-2.0, sums[line / 2][run][line % 2 * 2 + second], own + other);
+        const auto square = static_cast<float>(sum);
+        const bool sound =
+            (sum > least_share * (own + other)) & (square > 0x1p-100F) & (square < 0x1p100F);
+        if (!sound & (8 * run + second < room)) undone |= 1U << (8 * line + 2 * run + second);
+        return EntryOf(square, batch.formula.finish, job.entries.form.similarity);
+      };
+      const double2 other = __ldg(others + 4 * run);
+      const float2 pair{entry(0, other.x), entry(1, other.y)};
+      if (aligned & (8 * run + 1 < room)) {
+        *reinterpret_cast<float2*>(out + 8 * run) = pair;
+      } else {
+        if (8 * run < room) out[8 * run] = pair.x;
+        if (8 * run + 1 < room) out[8 * run + 1] = pair.y;
+      }
     }
-    undone |= static_cast<uint32_t>(inside & !sound) << i;
   }
+  __syncwarp();  // The undone are written again.
+  const auto locate = [&](int owner, int i) {
+    return Pair{row_of(owner, i / 2), job.panel.first + column_of(owner, i / 2) + i % 2};
+  };
   FinishUndone<Steps<Fold::kSquares>>(job.columns, undone, locate, job.entries);
 }
 
 }  // namespace
 
-void MeasureFromOrigin(CudaDevice& device, Columns columns, const double* origin,
-                       const Array<double>& squares) {
-  double* out = squares.data();
-  const Batch batch = columns.block.batch;
-  ForEachRow(device, squares.size(), batch.width, [=] VERNIER_KERNEL(auto team, int64_t i) {
-    const double square = SumOfSquares(team, batch.width, [&](int axis) {
-      return (i < batch.size ? batch.Query(i)[axis] : columns(i - batch.size, axis)) - origin[axis];
+// Lays out `count` rows, whose values are value(row, axis), in `room`.
+template <int kHeight, typename Values>
+Fragments<kHeight> LayOut(CudaDevice& device, int64_t count, int width, Values value,
+                          const double* origin, Array<double>& room) {
+  const int64_t padded = RoundUp(count, kProductRows);
+  const auto steps = static_cast<int>(CeilDiv(width, 8));
+  room = Array<double>::Zeros(device, padded * (steps * 8 + 1));
+  const Fragments<kHeight> side{room.data(), room.data() + padded * steps * 8, steps};
+  ForEachRow(device, count, width, [=] VERNIER_KERNEL(auto team, int64_t row) {
+    const double square = SumOfSquares(team, width, [&](int axis) {
+      return side.At(row, axis) = value(row, axis) - origin[axis];
     });
-    team.Once([&] { out[i] = square; });
+    team.Once([&] { side.squares[row] = square; });
   });
+  return side;
 }
+
+struct QueryValues {
+  Batch batch;
+  __device__ double operator()(int64_t row, int axis) const { return batch.Query(row)[axis]; }
+};
+
+struct PanelValues {
+  Columns columns;
+  int32_t first;
+  __device__ double operator()(int64_t row, int axis) const { return columns(first + row, axis); }
+};
 
 void WriteProductMatrix(CudaDevice& device, const PairBlock& block, PointsView origin,
                         const Entries& entries) {
-  const Array<double> transformed_origin(device, block.batch.width);
-  device.Prepare(origin, block.batch.formula, transformed_origin.data());
-  const Array<double> squares(device, block.members.size + block.points.rows);
-  WithType(block.points.type, [&]<typename T>(T) {
-    const Array<Frame> frames = FramesOfColumns<T>(device, block);
-    const ProductJob job{
-        {block, frames.data()}, transformed_origin.data(), squares.data(), entries};
-    MeasureFromOrigin(device, job.columns, job.origin, squares);
-    Launch(device, ProductKernel<T>,
-           CeilDiv(block.members.size, kRows) * CeilDiv(block.points.rows, kColumns), kThreads,
-           job);
-  });
+  constexpr int64_t kPanelValues = int64_t{1} << 25;
+  const Batch& batch = block.batch;
+  const Array<double> centre(device, batch.width);
+  device.Prepare(origin, batch.formula, centre.data());
+  const Array<Frame> frames =
+      WithType(block.points.type, [&]<typename T>(T) { return FramesOfColumns<T>(device, block); });
+  Array<double> left;
+  Array<double> right;
+  ProductJob job{
+      .columns = {block, frames.data()},
+      .left = LayOut<16>(device, batch.size, batch.width, QueryValues{batch}, centre.data(), left),
+      .entries = entries};
+  for (int64_t first = 0; first < block.points.rows; first += job.panel.count) {
+    job.panel = {static_cast<int32_t>(first),
+                 static_cast<int32_t>(Min(block.points.rows - first,
+                                          RoundUp(kPanelValues / batch.width, kProductColumns)))};
+    job.right = LayOut<8>(device, job.panel.count, batch.width,
+                          PanelValues{job.columns, job.panel.first}, centre.data(), right);
+    Launch(device, ProductKernel,
+           CeilDiv(batch.size, kProductRows) * CeilDiv(job.panel.count, kProductColumns), 256, job);
+  }
 }
 
 }  // namespace vernier::kernels

@@ -87,6 +87,8 @@ class Backlog {
 // then take one exact look, at the end, at little more than their answer.
 class RegisterList {
  public:
+  static constexpr bool kShort = true;
+
   __device__ RegisterList(Warp warp, Neighbor* out, int32_t limit)
       : warp_(warp), out_(out), limit_(limit), backlog_(warp) {}
 
@@ -156,6 +158,8 @@ class RegisterList {
 // place of ids until the end.
 class SpillingList {
  public:
+  static constexpr bool kShort = false;
+
   __device__ SpillingList(Warp warp, Neighbor* out, int32_t limit)
       : lane_(warp.lane), out_(out), limit_(limit), backlog_(warp) {}
 

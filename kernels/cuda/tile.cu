@@ -18,45 +18,55 @@ namespace vernier::kernels {
 // Up to this many axes, a tile would spend more on staging than on arithmetic.
 constexpr int kNarrow = 4;
 
+template <typename Steps, typename T>
+__device__ __noinline__ double RescaledPair(const double* query, const T* row, int dim,
+                                            Finish finish) {
+  return Steps::Rescaled(
+      Solo{}, finish, dim, [&](int i) { return query[i]; }, [&](int i) { return double{row[i]}; });
+}
+
+constexpr int kNarrowColumns = 4;   // For a thread.
+constexpr int kNarrowQueries = 32;  // For a block.
+
 // A thread keeps a few columns in registers and takes them through many queries. One query is then
 // bound by reading the columns, and many by writing the distances. These are the score's own bits.
-template <typename T, typename Sink>
-void StreamNarrowPairs(CudaDevice& device, PairBlock block, Sink sink) {
-  static constexpr int kEach = 4;
-  static constexpr int kQueries = 32;
-  const int64_t columns = block.columns();
-  const int64_t threads = RoundUp(CeilDiv(columns, kEach), kLanes);
-  const int64_t across = CeilDiv(block.members.size, kQueries);
-  ForEach(device, threads * across, [=] VERNIER_KERNEL(int64_t i) {
-    const int dim = block.points.dim;
-    const int64_t first_member = across > 1 ? i / threads * kQueries : 0;
-    const int64_t first = i - first_member / kQueries * threads;
-    T held[kEach][kNarrow];
+template <typename Steps, typename T, typename Sink>
+__global__ void __launch_bounds__(kBlockThreads, 4)
+    NarrowKernel(const __grid_constant__ PairBlock block, const __grid_constant__ Sink sink) {
+  const int dim = block.points.dim;
+  const auto columns =
+      static_cast<int32_t>(block.stride == 1 ? block.points.rows : block.columns());
+  const uint32_t across = (block.members.size + kNarrowQueries - 1) / kNarrowQueries;
+  const int32_t first_member = blockIdx.x % across * kNarrowQueries;
+  const int32_t first = blockIdx.x / across * kNarrowColumns * kBlockThreads + threadIdx.x;
+  const auto row = [&](int j) {
+    return block.points.Row<T>(Min(first + j * kBlockThreads, columns - 1) * block.stride);
+  };
+  T held[kNarrowColumns][kNarrow];
 #pragma unroll
-    for (int j = 0; j < kEach; ++j) {
-      const T* row = block.points.Row<T>(Min(first + j * threads, columns - 1) * block.stride);
-      for (int axis = 0; axis < kNarrow; ++axis) held[j][axis] = axis < dim ? row[axis] : 0;
-    }
-    const Formula& given = block.batch.formula;
-    const Formula formula{.fold = given.fold == Fold::kSquares ? Fold::kSquares
-                                  : given.fold == Fold::kSum   ? Fold::kSum
-                                                               : Fold::kMax,
-                          .finish = given.finish};
+  for (int j = 0; j < kNarrowColumns; ++j) {
+    for (int axis = 0; axis < kNarrow; ++axis) held[j][axis] = axis < dim ? row(j)[axis] : 0;
+  }
+  const Finish finish = block.batch.formula.finish;
 #pragma unroll 1
-    for (int64_t member = first_member;
-         member < Min<int64_t>(first_member + kQueries, block.members.size); ++member) {
-      double query[kNarrow];
-      for (int axis = 0; axis < kNarrow; ++axis)
-        query[axis] = axis < dim ? block.Query(member)[axis] : 0;
+  for (int32_t member = first_member;
+       member < Min(first_member + kNarrowQueries, block.members.size); ++member) {
+    const double* query = block.Query(member);
+    double sums[kNarrowColumns] = {};
 #pragma unroll
-      for (int j = 0; j < kEach; ++j) {
-        if (first + j * threads >= columns) break;
-        const auto gap = [&](int axis) { return query[axis] - held[j][axis]; };
-        sink(member, static_cast<int32_t>(first + j * threads),
-             Norm(Solo{}, formula, kNarrow, gap));
-      }
+    for (int axis = 0; axis < kNarrow; ++axis) {
+      if (axis >= dim) break;
+      for (int j = 0; j < kNarrowColumns; ++j)
+        sums[j] = Steps::Step(sums[j], query[axis], double{held[j][axis]});
     }
-  });
+#pragma unroll
+    for (int j = 0; j < kNarrowColumns; ++j) {
+      if (first + j * kBlockThreads >= columns) break;
+      sink(member, first + j * kBlockThreads,
+           Steps::IsSound(sums[j]) ? Steps::Finished(finish, sums[j])
+                                   : RescaledPair<Steps>(query, row(j), dim, finish));
+    }
+  }
 }
 
 // Scores pairs `first` and on, counting row by row, with one team for each.
@@ -110,9 +120,14 @@ template <typename Sink>
 void ForEachPair(CudaDevice& device, const PairBlock& block, const Sink& sink) {
   const Formula& formula = block.batch.formula;
   const bool steps = HasStep(formula) && !block.paired;
-  if (steps && formula.IsNorm() && formula.transform == Transform::kNone &&
-      block.batch.width <= kNarrow) {
-    WithType(block.points.type, [&]<typename T>(T) { StreamNarrowPairs<T>(device, block, sink); });
+  if (steps && formula.transform == Transform::kNone && block.batch.width <= kNarrow) {
+    const int64_t blocks = CeilDiv(block.members.size, kNarrowQueries) *
+                           CeilDiv(block.columns(), kNarrowColumns * kBlockThreads);
+    WithSteps(formula, [&]<typename Steps>(Steps) {
+      WithType(block.points.type, [&]<typename T>(T) {
+        Launch(device, NarrowKernel<Steps, T, Sink>, blocks, kBlockThreads, block, sink);
+      });
+    });
   } else if (steps && block.rough && block.batch.width <= kMaxTileWidth) {
     TilePairs(device, block, sink);
   } else {

@@ -37,7 +37,7 @@ __global__ void __launch_bounds__(TileShape::kThreads, 2)
     Real at[kAtOnce];
   };
   // The odd length of a row spreads a column over the banks.
-  __shared__ Axes staged[2][TileShape::kSide][kDepth / kAtOnce + 1];
+  __shared__ Axes stages[2][2][TileShape::kSide][kDepth / kAtOnce + 1];
 
   const PairBlock& block = columns.block;
   const int width = block.batch.width;
@@ -73,18 +73,20 @@ __global__ void __launch_bounds__(TileShape::kThreads, 2)
   double folded[kEach][kEach] = {};
   fetch(x);
   for (int first_axis = 0; first_axis < width; first_axis += kDepth) {
-    __syncthreads();
+    auto& staged = stages[first_axis / kDepth % 2];  // Two in turn need only one barrier.
     for (int i = 0; i < kEach; ++i) {
       const bool real = first_axis + x < width;
       staged[0][y + i * kApart][x / kAtOnce].at[x % kAtOnce] =
           real ? static_cast<Real>(next_queries[i]) : 0;
       staged[1][y + i * kApart][x / kAtOnce].at[x % kAtOnce] = real ? next_columns[i] : 0;
     }
+    fetch(first_axis + kDepth + x);  // Before the barrier, or the compiler puts it after the sums.
     __syncthreads();
-    if (first_axis + kDepth < width) fetch(first_axis + kDepth + x);
 
-    const int steps = CeilDiv(Min(width - first_axis, kDepth), kAtOnce);
-#pragma unroll 2
+    // float32 runs over the padding too: with no loop to end, its loads are hoisted.
+    const int steps =
+        kSingle ? kDepth / kAtOnce : CeilDiv(Min(width - first_axis, kDepth), kAtOnce);
+#pragma unroll 4
     for (int k = 0; k < steps; ++k) {
 #pragma unroll
       for (int i = 0; i < kEach * kEach; ++i) {

@@ -11,11 +11,11 @@
 namespace vernier::kernels {
 
 // Traversals end at different times, and a block's room is free only when its last warp is done. So
-// blocks are small, and their registers are held to what keeps 48 warps on a multiprocessor.
+// blocks are small, and their registers are held to what keeps 40 or 48 warps on a multiprocessor.
 inline constexpr int kWalkWarps = 4;
 
 #if __CUDA_ARCH__ >= 800
-#define VERNIER_WALK_BOUNDS __launch_bounds__(kWalkWarps* kLanes, 12)
+#define VERNIER_WALK_BOUNDS __launch_bounds__(kWalkWarps* kLanes, Kernel::kLight ? 12 : 10)
 #else
 #define VERNIER_WALK_BOUNDS __launch_bounds__(kWalkWarps* kLanes)
 #endif

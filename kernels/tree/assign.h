@@ -71,6 +71,7 @@ Answers Assign(Backend& device, TreeView tree, Target target, Batch batch) {
     const Probe<double, kWidth> probes[] = {{tree, batch.formula, batch.Query(i)},
                                             {tree, batch.formula, batch.Query(other)}};
     TwoLeast least[2];
+    VERNIER_UNROLL(8)
     for (int32_t place = 0; place < tree.size; ++place) {
       least[0].Add(probes[0].PointKey(place), place);
       least[1].Add(probes[1].PointKey(place), place);

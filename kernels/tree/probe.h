@@ -22,6 +22,8 @@ inline constexpr int kAnySpace = 0;
 template <typename T, int kWidth>
 class Probe {
  public:
+  static constexpr bool kPlain = kWidth != kAnySpace;
+
   // The query itself if it is short, and else where it is.
   struct Origin {
     VERNIER_INLINE static Origin At(const double* query) {

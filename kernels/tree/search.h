@@ -55,6 +55,8 @@ struct ListSlots {
 
 template <typename Probe>
 struct RadiusKernel {
+  static constexpr bool kLight = false;
+
   TreeJob job;
   int64_t* totals;
   Marks marks;
@@ -72,6 +74,8 @@ struct RadiusKernel {
 
 template <typename Probe, typename Shortlist>
 struct NearestKernel {
+  static constexpr bool kLight = Probe::kPlain && Shortlist::kShort;  // On registers.
+
   TreeJob job;
   ListSlots slots;
 

@@ -46,7 +46,7 @@ class RadiusVisitor {
   // of a node is likely to hold one, so a small radius does not pay for the test.
   VERNIER_INLINE void Enter(OpenNode<Team>& node) {
     const auto reached = [&](int lane) { return node.tickets[lane] <= cutoff_.farthest; };
-    if (CountBits(team_.Vote(reached)) < kLanes / 3) return;
+    if (CountBits(team_.Vote(reached)) < kLanes / 2) return;
     if (!marking() && target_.live != nullptr) return;  // Populations include dead rows.
     const auto take_if_inside = [&](int lane) {
       const int32_t box = node.first_box + lane;
@@ -102,6 +102,7 @@ class RadiusVisitor {
 // Keeps the first `limit` points in reach, in a backend's Shortlist:
 //
 //   Shortlist(team, out, limit)
+//   kShort                                     Whether it needs few registers.
 //   Offer(probe, cutoff, lanes, first, keys)   Takes the point at place first + lane for each of
 //                                              `lanes`, and lowers `cutoff` as it can.
 //   Finish(probe, cutoff, first_id)            Leaves in `out`, in order, the first `limit` that

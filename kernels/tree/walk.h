@@ -109,6 +109,7 @@ struct OpenNode {
 struct TrailRoom {
   Ticket tickets[kMaxTreeHeight - 1][kLanes];
   int32_t first_boxes[kMaxTreeHeight - 1][kLanes];
+  Ticket nearest[kLanes];
 };
 
 // The nodes above the open one. Lane d knows the nearest ticket of the one at depth d, so a walk
@@ -125,15 +126,15 @@ class Trail {
     team_.ForEachLane([&](int lane) {
       room_.tickets[depth_][lane] = node.tickets[lane];
       room_.first_boxes[depth_][lane] = node.first_box;
-      nearest_[lane] = lane == depth_ ? nearest : nearest_[lane];
+      room_.nearest[lane] = lane >= depth_ ? nearest : room_.nearest[lane];
     });
     ++depth_;
   }
 
   // Reopens the deepest node that has a ticket up to `farthest`, if one has.
   VERNIER_INLINE bool Climb(const TreeView& tree, Ticket farthest, OpenNode<Team>& node) {
-    const uint32_t open =
-        team_.Vote([&](int lane) { return nearest_[lane] <= farthest; }) & ((1U << depth_) - 1);
+    const uint32_t open = team_.Vote([&](int lane) { return room_.nearest[lane] <= farthest; }) &
+                          ((1U << depth_) - 1);
     if (open == 0) return false;
     depth_ = kLanes - 1 - LeadingZeros(open);
     const auto first_boxes =
@@ -147,7 +148,6 @@ class Trail {
   Team team_;
   TrailRoom& room_;
   int depth_ = 0;
-  typename Team::template Lanes<Ticket> nearest_{};
 };
 
 // Tickets are too coarse for boxes that nearly tie with the cutoff: duplicates, or all that a
