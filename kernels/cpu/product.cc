@@ -10,6 +10,7 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace vernier::kernels::HWY_NAMESPACE {
+namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 using Floats = hn::CappedTag<float, 16>;
@@ -82,6 +83,7 @@ void LevelsOfTile(const float* biases, float weight, const float* products, floa
   }
 }
 
+}  // namespace
 }  // namespace vernier::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

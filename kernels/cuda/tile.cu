@@ -30,22 +30,21 @@ constexpr int kNarrowQueries = 32;  // For a block.
 
 // A thread keeps a few columns in registers and takes them through many queries. One query is then
 // bound by reading the columns, and many by writing the distances. These are the score's own bits.
-template <typename Steps, typename T, typename Sink>
-__global__ void __launch_bounds__(kBlockThreads, 4)
+template <typename Steps, typename T, int kAxes, typename Sink>
+__global__ void __launch_bounds__(kBlockThreads, kAxes == kNarrow ? 2 : 5)
     NarrowKernel(const __grid_constant__ PairBlock block, const __grid_constant__ Sink sink) {
   const int dim = block.points.dim;
-  const auto columns =
-      static_cast<int32_t>(block.stride == 1 ? block.points.rows : block.columns());
+  const int32_t columns = block.columns();
   const uint32_t across = (block.members.size + kNarrowQueries - 1) / kNarrowQueries;
   const int32_t first_member = blockIdx.x % across * kNarrowQueries;
   const int32_t first = blockIdx.x / across * kNarrowColumns * kBlockThreads + threadIdx.x;
   const auto row = [&](int j) {
     return block.points.Row<T>(Min(first + j * kBlockThreads, columns - 1) * block.stride);
   };
-  T held[kNarrowColumns][kNarrow];
+  T held[kNarrowColumns][kAxes];
 #pragma unroll
   for (int j = 0; j < kNarrowColumns; ++j) {
-    for (int axis = 0; axis < kNarrow; ++axis) held[j][axis] = axis < dim ? row(j)[axis] : 0;
+    for (int axis = 0; axis < kAxes; ++axis) held[j][axis] = axis < dim ? row(j)[axis] : 0;
   }
   const Finish finish = block.batch.formula.finish;
 #pragma unroll 1
@@ -54,7 +53,7 @@ __global__ void __launch_bounds__(kBlockThreads, 4)
     const double* query = block.Query(member);
     double sums[kNarrowColumns] = {};
 #pragma unroll
-    for (int axis = 0; axis < kNarrow; ++axis) {
+    for (int axis = 0; axis < kAxes; ++axis) {
       if (axis >= dim) break;
       for (int j = 0; j < kNarrowColumns; ++j)
         sums[j] = Steps::Step(sums[j], query[axis], double{held[j][axis]});
@@ -110,10 +109,12 @@ void TilePairs(CudaDevice& device, const PairBlock& block, const Sink& sink) {
   };
   const bool single = block.batch.single && block.points.type == DataType::kFloat32;
   if (single && block.batch.formula.fold == Fold::kSum) {
-    return launch(TileKernel<Steps<Fold::kSum>, float, Sink>);
+    return launch(block.batch.width <= TileShape::kMaxSingleWidth
+                      ? TileKernel<Steps<Fold::kSum>, float, float, Sink>
+                      : TileKernel<Steps<Fold::kSum>, float, double, Sink>);
   }
   WithSteps(block.batch.formula,
-            [&]<typename Steps>(Steps) { launch(TileKernel<Steps, double, Sink>); });
+            [&]<typename Steps>(Steps) { launch(TileKernel<Steps, double, double, Sink>); });
 }
 
 template <typename Sink>
@@ -125,7 +126,9 @@ void ForEachPair(CudaDevice& device, const PairBlock& block, const Sink& sink) {
                            CeilDiv(block.columns(), kNarrowColumns * kBlockThreads);
     WithSteps(formula, [&]<typename Steps>(Steps) {
       WithType(block.points.type, [&]<typename T>(T) {
-        Launch(device, NarrowKernel<Steps, T, Sink>, blocks, kBlockThreads, block, sink);
+        const auto kernel = block.batch.width <= 2 ? NarrowKernel<Steps, T, 2, Sink>
+                                                   : NarrowKernel<Steps, T, kNarrow, Sink>;
+        Launch(device, kernel, blocks, kBlockThreads, block, sink);
       });
     });
   } else if (steps && block.rough && block.batch.width <= kMaxTileWidth) {

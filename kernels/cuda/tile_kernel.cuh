@@ -15,17 +15,19 @@ struct TileShape {
   static constexpr int kEach = 4;               // A thread has kEach x kEach pairs,
   static constexpr int kApart = kSide / kEach;  // this far apart.
   static constexpr int kDepth = 16;
+  static constexpr int kMaxSingleWidth = 12 * kDepth;  // For a float32 Total.
   static constexpr int kThreads = kApart * kApart;
   static_assert(kDepth == kApart, "a thread's column is also the axis that it stages");
 };
 
 // A block owns 64 x 64 pairs and stages 16 axes of both sides at a time in shared memory, while it
 // fetches the next 16. Each thread keeps 4 x 4 sums in registers. With Real = float, which needs
-// both sides to be float32, each 16 axes are folded into float64: a sum then errs by at most 1e-6.
+// both sides to be float32, each 16 axes are folded into a Total, so the error stays within
+// kRoughError: 17 roundings, and one more for each fold if the Total is float32 too.
 //
 // Roofline: two instructions for each axis of each pair. An H100 has 16.7e12 such pairs of float32
 // instructions a second, and half as many of float64.
-template <typename Steps, typename Real, typename Sink>
+template <typename Steps, typename Real, typename Total, typename Sink>
 __global__ void __launch_bounds__(TileShape::kThreads, 2)
     TileKernel(const __grid_constant__ Columns columns, const __grid_constant__ Sink sink) {
   constexpr int kEach = TileShape::kEach;
@@ -41,7 +43,7 @@ __global__ void __launch_bounds__(TileShape::kThreads, 2)
 
   const PairBlock& block = columns.block;
   const int width = block.batch.width;
-  const auto column_count = static_cast<int32_t>(block.columns());
+  const auto column_count = block.columns();
   const auto across = static_cast<uint32_t>(CeilDiv(block.members.size, TileShape::kSide));
   const int32_t first_member = blockIdx.x % across * TileShape::kSide;
   const int32_t first_column = blockIdx.x / across * TileShape::kSide;
@@ -51,9 +53,11 @@ __global__ void __launch_bounds__(TileShape::kThreads, 2)
   // Past an edge a thread stages the last row again, and past the last axis zeros.
   const double* queries[kEach];
   int32_t own_columns[kEach];
+  const float* singles[kEach];
   for (int i = 0; i < kEach; ++i) {
     queries[i] = block.Query(Min(first_member + y + i * kApart, block.members.size - 1));
     own_columns[i] = Min(first_column + y + i * kApart, column_count - 1);
+    singles[i] = block.points.Row<float>(own_columns[i] * block.stride);
   }
   double next_queries[kEach];
   Real next_columns[kEach];
@@ -62,7 +66,7 @@ __global__ void __launch_bounds__(TileShape::kThreads, 2)
     for (int i = 0; i < kEach; ++i) {
       next_queries[i] = queries[i][axis];
       if constexpr (kSingle) {
-        next_columns[i] = block.points.Row<float>(own_columns[i] * block.stride)[axis];
+        next_columns[i] = singles[i][axis];
       } else {
         next_columns[i] = columns(own_columns[i], axis);
       }
@@ -70,7 +74,7 @@ __global__ void __launch_bounds__(TileShape::kThreads, 2)
   };
 
   Real sums[kEach][kEach] = {};
-  double folded[kEach][kEach] = {};
+  Total folded[kEach][kEach] = {};
   fetch(x);
   for (int first_axis = 0; first_axis < width; first_axis += kDepth) {
     auto& staged = stages[first_axis / kDepth % 2];  // Two in turn need only one barrier.
@@ -99,8 +103,8 @@ __global__ void __launch_bounds__(TileShape::kThreads, 2)
     if constexpr (kSingle) {
 #pragma unroll
       for (int i = 0; i < kEach * kEach; ++i) {
-        double& total = folded[i / kEach][i % kEach];
-        total = Steps{}(total, sums[i / kEach][i % kEach]);
+        Total& total = folded[i / kEach][i % kEach];
+        total = Steps{}(total, Total{sums[i / kEach][i % kEach]});
         sums[i / kEach][i % kEach] = 0;
       }
     }

@@ -11,7 +11,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <numeric>
+#include <functional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -165,7 +165,7 @@ class FilteredSearch {
   Answers Finish() {
     while (!waiting_.empty()) {
       std::vector<Waiting> round = std::exchange(waiting_, {});
-      std::ranges::stable_sort(round, std::greater(), &Waiting::capacity);
+      std::ranges::sort(round, std::greater(), &Waiting::capacity);
       for (std::span<const Waiting> rest = round; !rest.empty();) {
         const int64_t capacity = rest.front().capacity;
         std::vector<int32_t> queries(std::min(PassSize(capacity), std::ssize(rest)));

@@ -13,7 +13,7 @@
 
 namespace vernier::kernels {
 
-inline constexpr float kRoughError = 0x1.2p-20F;
+inline constexpr float kRoughError = 29 * 0x1p-24F;
 
 struct PairBlock {
   Batch batch;
@@ -23,7 +23,9 @@ struct PairBlock {
   bool paired = false;  // Each member has one column, which is the row of its own number.
   bool rough = false;
 
-  VERNIER_INLINE int64_t columns() const { return paired ? 1 : CeilDiv(points.rows, stride); }
+  VERNIER_INLINE int32_t columns() const {
+    return paired ? 1 : (static_cast<int32_t>(points.rows) + stride - 1) / stride;
+  }
   VERNIER_INLINE int64_t RowAt(int64_t member, int64_t column) const {
     return paired ? member : column * stride;
   }

@@ -29,7 +29,8 @@ struct Steps {
     return std::fma(-a, b, sum);
   }
 
-  VERNIER_INLINE double operator()(double sum, double more) const {
+  template <typename Real>
+  VERNIER_INLINE Real operator()(Real sum, Real more) const {
     return kFold == Fold::kMax ? Max(sum, more) : sum + more;
   }
 

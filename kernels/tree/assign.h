@@ -67,7 +67,7 @@ Answers Assign(Backend& device, TreeView tree, Target target, Batch batch) {
   // Each thread takes two queries, which share the loads that would otherwise bound it.
   const int64_t half = CeilDiv(batch.size, 2);
   ForEach(device, half, [=] VERNIER_KERNEL(int64_t i) {
-    const int64_t other = Min<int64_t>(i + half, batch.size - 1);
+    const auto other = Min<int64_t>(i + half, batch.size - 1);
     const Probe<double, kWidth> probes[] = {{tree, batch.formula, batch.Query(i)},
                                             {tree, batch.formula, batch.Query(other)}};
     TwoLeast least[2];

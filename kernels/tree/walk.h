@@ -189,7 +189,8 @@ VERNIER_INLINE void Walk(Team team, TrailRoom& room, const Probe& probe, Visitor
       const Cutoff& cutoff = visitor.cutoff();
       Ticket next = node.Nearest(team);
       if (next >= cutoff.tied) {
-        if (next > cutoff.farthest || (next = SettleTies(team, probe, cutoff, node)) == kNoTicket) {
+        next = next <= cutoff.farthest ? SettleTies(team, probe, cutoff, node) : kNoTicket;
+        if (next == kNoTicket) {
           if (!trail.Climb(probe.tree(), cutoff.farthest, node)) return;
           continue;
         }
