@@ -25,7 +25,7 @@ function(vernier_add_proto_library target root)
 
   add_library(${target} STATIC ${generated})
   target_include_directories(${target} SYSTEM PUBLIC "${out}")
-  target_link_libraries(${target} PUBLIC gRPC::grpc++ protobuf::libprotobuf)
+  target_link_libraries(${target} PUBLIC gRPC::grpc++ gRPC::grpc protobuf::libprotobuf)
   target_compile_options(${target} PRIVATE -w)
 endfunction()
 

@@ -7,6 +7,7 @@
 
 #include "absl/memory/memory.h"
 #include "absl/strings/str_cat.h"
+#include "grpc/grpc.h"
 #include "grpcpp/ext/proto_server_reflection_plugin.h"
 #include "grpcpp/health_check_service_interface.h"
 #include "grpcpp/resource_quota.h"
@@ -43,7 +44,11 @@ struct Server::State {
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(kernels::Engine& engine,
                                                       const Options& options) {
   static std::once_flag once;
-  std::call_once(once, EnableHealthAndReflection);
+  std::call_once(once, [] {
+    // Never released: after a blocked write, gRPC 1.51 takes ten seconds to shut itself down.
+    grpc_init();
+    EnableHealthAndReflection();
+  });
   auto state = std::make_unique<State>(engine, options);
 
   grpc::ServerBuilder builder;

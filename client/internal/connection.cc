@@ -1,10 +1,12 @@
 #include "client/internal/connection.h"
 
+#include <mutex>
 #include <utility>
 
 #include "absl/strings/cord.h"
 #include "absl/strings/str_format.h"
 #include "client/internal/status_macros.h"
+#include "grpc/grpc.h"
 #include "grpcpp/client_context.h"
 #include "grpcpp/create_channel.h"
 #include "grpcpp/security/credentials.h"
@@ -50,6 +52,10 @@ void SetDeadline(grpc::ClientContext& context, absl::Time deadline) {
 }
 
 std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address) {
+  // Never released: after a blocked write, gRPC 1.51 takes ten seconds to shut itself down.
+  static std::once_flag once;
+  std::call_once(once, grpc_init);
+
   grpc::ChannelArguments arguments;
   // Otherwise all the clients of a process share one socket.
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
