@@ -31,7 +31,7 @@ constexpr int kNarrowQueries = 32;  // For a block.
 // A thread keeps a few columns in registers and takes them through many queries. One query is then
 // bound by reading the columns, and many by writing the distances. These are the score's own bits.
 template <typename Steps, typename T, int kAxes, typename Sink>
-__global__ void __launch_bounds__(kBlockThreads, kAxes == kNarrow ? 2 : 5)
+__global__ void __launch_bounds__(kBlockThreads, kAxes == kNarrow ? 2 : 4)
     NarrowKernel(const __grid_constant__ PairBlock block, const __grid_constant__ Sink sink) {
   const int dim = block.points.dim;
   const int32_t columns = block.columns();

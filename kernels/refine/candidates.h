@@ -28,7 +28,7 @@ struct Members {
 
 // Floats on either side of `value`, about `share` of it away. Rounding takes up to 2^-23 of that.
 VERNIER_INLINE Interval<float> FloatsAround(double value, float share = 0x1p-22F) {
-  const auto nearest = static_cast<float>(Clamp<double>(value, -kFloatMax, kFloatMax));
+  const float nearest = Clamp(static_cast<float>(value), -kFloatMax, kFloatMax);
   const float margin = fabsf(nearest) * share + 0x1p-120F;
   return {nearest - margin, nearest + margin};
 }
