@@ -25,7 +25,8 @@ struct SliceOptions {
   std::chrono::nanoseconds duration = std::chrono::milliseconds(10);
   // The most queries that several requests may bring to one launch.
   int64_t batch_queries = 512;
-  // The most entries times dimensions in a slice of a matrix.
+  // The most entries times dimensions in a slice of a matrix. A costly metric divides this,
+  // `reduce_terms` and `min_queries` by its CostOf.
   int64_t matrix_terms = int64_t{1} << 28;
   // The most pairs times dimensions in a slice of a reduction, unless one query has more.
   int64_t reduce_terms = int64_t{1} << 28;

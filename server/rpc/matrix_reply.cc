@@ -10,6 +10,7 @@
 
 #include "server/rpc/errors.h"
 #include "server/rpc/schema.h"
+#include "server/scheduler/cost.h"
 #include "server/status_macros.h"
 
 namespace vernier::server {
@@ -134,7 +135,9 @@ class MatrixReply final : public Reply<v1::MatrixResponse> {
         form_(std::move(form)),
         width_(form_.paired ? 1 : operands_.data.count()),
         entries_(operands_.queries.count() * width_),
-        max_block_entries_(std::max<int64_t>(options.matrix_terms / operands_.data.dim(), 1)) {}
+        max_block_entries_(std::max<int64_t>(options.matrix_terms / operands_.data.dim() /
+                                                 CostOf(operands_.metric, operands_.data.dim()),
+                                             1)) {}
 
   void Introduce(v1::MatrixResponse& first) const override {
     *first.mutable_header() = operands_.Header();

@@ -24,7 +24,8 @@ template <typename Response>
 class NeighborReply : public Reply<Response> {
  public:
   NeighborReply(NeighborQuery query, const SliceOptions& options)
-      : query_(std::move(query)), pace_(options, query_.operands.data.dim()) {}
+      : query_(std::move(query)),
+        pace_(options, query_.operands.data.dim(), query_.operands.metric) {}
 
   void Introduce(Response& first) const final {
     *first.mutable_header() = query_.operands.Header();

@@ -216,7 +216,7 @@ class PairCountReply final : public ReduceReply {
   PairCountReply(NeighborQuery query, std::span<const double> radii, const SliceOptions& options)
       : ReduceReply(std::move(query)),
         radii_(radii),
-        first_pace_(options, operands().data.dim()),
+        first_pace_(options, operands().data.dim(), operands().metric),
         pace_(first_pace_),
         counts_(radii.size()) {}
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "kernels/engine.h"
+#include "server/scheduler/cost.h"
 #include "server/scheduler/pace.h"
 #include "server/scheduler/pager.h"
 #include "server/status_macros.h"
@@ -20,7 +21,7 @@ class NearestSource final : public ReduceSource {
   NearestSource(const NeighborQuery& query, int64_t k, Fold fold, const SliceOptions& options)
       : query_(query),
         fold_(fold),
-        pace_(options, query.operands.data.dim()),
+        pace_(options, query.operands.data.dim(), query.operands.metric),
         pager_(query.operands.queries.count(), k, /*survey=*/false) {}
 
   bool done() const override { return pager_.done(); }
@@ -83,7 +84,8 @@ class AllPointsSource final : public ReduceSource {
     const int64_t points = std::max<int64_t>(query.operands.data.count(), 1);
     const int64_t queries = IsLinear(reduction_)
                                 ? std::clamp(points, kMinLinearQueries, kMaxLinearQueries)
-                                : options.reduce_terms / (points * dim);
+                                : options.reduce_terms / (points * dim) /
+                                      CostOf(query.operands.metric, query.operands.data.dim());
     slice_queries_ = std::clamp<int64_t>(queries, 1, kMaxValues / dim);
   }
 

@@ -5,7 +5,9 @@
 #include <chrono>
 #include <cstdint>
 
+#include "kernels/metric/metric.h"
 #include "server/options.h"
+#include "server/scheduler/cost.h"
 
 namespace vernier::server {
 
@@ -13,9 +15,9 @@ namespace vernier::server {
 // measured rather than modelled: each slice is sized by how long the one before it took.
 class Pace {
  public:
-  Pace(const SliceOptions& options, int dim)
+  Pace(const SliceOptions& options, int dim, const kernels::Metric& metric = {})
       : most_(std::clamp<int64_t>(kMaxValues / dim, 1, kMaxQueries)),
-        fewest_(std::min(options.min_queries, most_)),
+        fewest_(std::clamp<int64_t>(options.min_queries / CostOf(metric, dim), 1, most_)),
         duration_(options.duration),
         queries_(fewest_) {}
 

@@ -114,6 +114,11 @@ TEST(PaceTest, GrowsByStepsTowardsTheDurationAndNeverGoesBelowTheMinimum) {
   EXPECT_EQ(pace.queries(), 100);
 }
 
+TEST(PaceTest, StartsSmallerOnACostlyMetric) {
+  EXPECT_EQ(Pace({.min_queries = 4096}, 256, {kernels::MetricKind::kJensenShannon}).queries(), 64);
+  EXPECT_EQ(Pace({.min_queries = 64}, 256, {kernels::MetricKind::kMahalanobis}).queries(), 1);
+}
+
 TEST(PaceTest, TakesFewQueriesOfAHugeDimension) {
   EXPECT_EQ(Pace({.min_queries = 4096}, kernels::kMaxDimension).queries(), 4);
 }
