@@ -203,9 +203,12 @@ absl::Status Engine::Matrix(const MatrixRequest& request, std::span<std::byte> o
     const MatrixForm form{request.type, request.paired, request.similarity};
     if (!WriteMatrix(device, request.metric, staged.views().front(), request.columns, form,
                      matrix.data())) {
-      return absl::OutOfRangeError(request.type == DataType::kFloat32
-                                       ? "A distance is too large for float32; ask for float64."
-                                       : "A distance is too large for float64; scale the points.");
+      return absl::OutOfRangeError(
+          request.type == DataType::kFloat32
+              ? "A distance is too large for float32; ask for float64."
+          : request.metric.kind == MetricKind::kBrayCurtis
+              ? "A distance is infinite: braycurtis is undefined between a row and its negative."
+              : "A distance is too large for float64; scale the points.");
     }
     device.CopyOut(out.data(), matrix.data(), out.size());
     return absl::OkStatus();

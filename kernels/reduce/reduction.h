@@ -8,6 +8,9 @@
 
 namespace vernier::kernels {
 
+// With fewer points on either side, a far field does not repay its cells.
+inline constexpr int64_t kMinFarFieldPoints = 4096;
+
 enum class Reduction : uint8_t {
   kSums,      // The sum of each query's distances.
   kTotal,     // The sum over all the queries.

@@ -77,7 +77,10 @@ class AllPointsSource final : public ReduceSource {
       : query_(query), reduction_(fold == Fold::kSum ? Reduction::kSums : Reduction::kFarthest) {
     if (query_count() == 0) return;
     // Where a total is no faster than its sums, adding those in order leaves slicing no say in it.
-    if (fold == Fold::kSum && !per_query && IsLinear(Reduction::kTotal)) {
+    const bool large =
+        std::min(query_count(), query.operands.data.count()) >= kernels::kMinFarFieldPoints;
+    if (fold == Fold::kSum && !per_query && IsLinear(Reduction::kTotal) &&
+        (large || IsLinear(Reduction::kSums))) {
       reduction_ = Reduction::kTotal;
     }
     const int64_t dim = query.operands.data.dim();
