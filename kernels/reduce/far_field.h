@@ -22,8 +22,6 @@
 
 namespace vernier::kernels {
 
-// With fewer points than this on either side, nearly all the pairs of cells are near.
-
 // A far pair of points may be out by the first of these times its own distance, plus the second
 // times the mean of all the distances. The first also covers the rounding of a near pair.
 inline constexpr double kOwnAllowance = 1.25e-6;
