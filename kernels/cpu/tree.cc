@@ -62,8 +62,9 @@ class HeapList {
   int32_t size_ = 0;
 };
 
+// Where the tree draws level on 100,000 Gaussian rows; see docs/performance.md.
 int CpuDevice::TreeCrossover(int64_t /*rows*/, const Formula& formula) const {
-  return formula.IsProduct() ? 8 : kMaxTreeWidth;
+  return formula.IsProduct() ? 8 : 12;
 }
 
 std::unique_ptr<Index> CpuDevice::BuildTree(PointsView points, const Formula& formula) {

@@ -11,9 +11,7 @@
 
 namespace vernier::kernels {
 
-// Measured on Gaussian data, the tree's worst case, with `vernier-benchmarks crossover`: a batch is
-// faster on the tree up to 6 dimensions at 10,000 rows, and up to 8 at a million, or one more where
-// the rival is direct tiles. Each axis costs the tree what ten times the rows cost the others.
+// Fitted to Gaussian rows, the tree's worst case, at 10,000 and a million; see docs/performance.md.
 int CudaDevice::TreeCrossover(int64_t rows, const Formula& formula) const {
   const int digits = static_cast<int>(std::log10(static_cast<double>(rows)));
   return std::max(digits + 2, 4) + (formula.IsProduct() ? 0 : 1);
