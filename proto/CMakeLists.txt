@@ -31,8 +31,10 @@ endfunction()
 
 vernier_add_proto_library(vernier_proto "${CMAKE_CURRENT_SOURCE_DIR}"
   vernier/v1/errors.proto
+  vernier/v1/pipeline.proto
   vernier/v1/points.proto
   vernier/v1/queries.proto
   vernier/v1/reductions.proto
   vernier/v1/service.proto
-  vernier/v1/sets.proto)
+  vernier/v1/sets.proto
+  vernier/v1/stats.proto)

@@ -23,9 +23,11 @@ absl::Status Translate(const grpc::Status& status, const std::string& address) {
   const auto code = static_cast<absl::StatusCode>(status.error_code());
 
   v1::ErrorStatus details;
-  if (details.ParseFromString(status.error_details()) && details.details_size() > 0) {
+  v1::ErrorInfo info;
+  if (details.ParseFromString(status.error_details()) && details.details_size() > 0 &&
+      info.ParseFromString(details.details(0).value())) {
     absl::Status failure(code, status.error_message());
-    failure.SetPayload(kReasonPayload, absl::Cord(details.details(0).info().reason()));
+    failure.SetPayload(kReasonPayload, absl::Cord(info.reason()));
     return failure;
   }
 

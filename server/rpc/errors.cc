@@ -36,6 +36,7 @@ constexpr Cause kCauses[] = {
     {v1::ERROR_REASON_OUT_OF_MEMORY, absl::StatusCode::kResourceExhausted},
     {v1::ERROR_REASON_TOO_MANY_CALLS, absl::StatusCode::kUnavailable},
     {v1::ERROR_REASON_DEVICE_FAULT, absl::StatusCode::kInternal},
+    {v1::ERROR_REASON_OVERLOADED, absl::StatusCode::kUnavailable},
 };
 static_assert(std::size(kCauses) == v1::ErrorReason_MAX);
 
@@ -73,8 +74,10 @@ grpc::Status ToGrpc(const absl::Status& status) {
   details.set_message(message);
   v1::ErrorStatus::Detail& detail = *details.add_details();
   detail.set_type_url("type.googleapis.com/google.rpc.ErrorInfo");
-  detail.mutable_info()->set_reason(ReasonOf(status));
-  detail.mutable_info()->set_domain("vernier");
+  v1::ErrorInfo info;
+  info.set_reason(ReasonOf(status));
+  info.set_domain("vernier");
+  detail.set_value(info.SerializeAsString());
   return {static_cast<grpc::StatusCode>(status.raw_code()), message, details.SerializeAsString()};
 }
 

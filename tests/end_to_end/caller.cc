@@ -121,7 +121,10 @@ Ending::Ending(const grpc::Status& status)
     : code(status.error_code()), message(status.error_message()) {
   v1::ErrorStatus details;
   EXPECT_TRUE(details.ParseFromString(status.error_details()));
-  if (!details.details().empty()) reason = details.details(0).info().reason();
+  v1::ErrorInfo info;
+  if (!details.details().empty() && info.ParseFromString(details.details(0).value())) {
+    reason = info.reason();
+  }
 }
 
 std::ostream& operator<<(std::ostream& out, const Ending& ending) {
