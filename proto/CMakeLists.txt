@@ -31,6 +31,7 @@ endfunction()
 
 vernier_add_proto_library(vernier_proto "${CMAKE_CURRENT_SOURCE_DIR}"
   vernier/v1/errors.proto
+  vernier/v1/ids.proto
   vernier/v1/pipeline.proto
   vernier/v1/points.proto
   vernier/v1/queries.proto

@@ -37,6 +37,13 @@ constexpr Cause kCauses[] = {
     {v1::ERROR_REASON_TOO_MANY_CALLS, absl::StatusCode::kUnavailable},
     {v1::ERROR_REASON_DEVICE_FAULT, absl::StatusCode::kInternal},
     {v1::ERROR_REASON_OVERLOADED, absl::StatusCode::kUnavailable},
+    {v1::ERROR_REASON_DUPLICATE_ID, absl::StatusCode::kInvalidArgument},
+    {v1::ERROR_REASON_REQUEST_ID_REUSED, absl::StatusCode::kInvalidArgument},
+    {v1::ERROR_REASON_DISK_FULL, absl::StatusCode::kResourceExhausted},
+    {v1::ERROR_REASON_STORAGE_FAULT, absl::StatusCode::kFailedPrecondition},
+    {v1::ERROR_REASON_SET_DAMAGED, absl::StatusCode::kDataLoss},
+    {v1::ERROR_REASON_TOO_MANY_SETS, absl::StatusCode::kResourceExhausted},
+    {v1::ERROR_REASON_IDS_EXHAUSTED, absl::StatusCode::kOutOfRange},
 };
 static_assert(std::size(kCauses) == v1::ErrorReason_MAX);
 
