@@ -1,17 +1,29 @@
 add_library(vernier_kernels
   device.cc
+  budget.cc
+  denials.cc
   engine.cc
+  filters.cc
+  lanes.cc
+  memory.cc
+  queries.cc
+  reduce_ids.cc
+  row_mask.cc
+  set.cc
   scoring.cc
   matrix.cc
   search.cc
   segment.cc
   cpu/device.cc
+  cpu/loose.cc
+  cpu/memory.cc
   cpu/primitives.cc
   cpu/product.cc
   cpu/reduce.cc
   cpu/scan.cc
   cpu/tile.cc
   cpu/tree.cc
+  loose/plan.cc
   metric/cholesky.cc
   metric/domain.cc
   metric/estimator.cc
@@ -22,7 +34,7 @@ add_library(vernier_kernels
   scan/whitened.cc)
 target_link_libraries(vernier_kernels
   PUBLIC absl::status absl::statusor
-  PRIVATE absl::function_ref absl::str_format absl::strings hwy::hwy TBB::tbb)
+  PRIVATE absl::cleanup absl::function_ref absl::str_format absl::strings hwy::hwy TBB::tbb)
 
 # A score's bits must not depend on which multiply-adds a compiler chooses to fuse.
 target_compile_options(vernier_kernels PRIVATE
@@ -32,6 +44,7 @@ target_compile_options(vernier_kernels PRIVATE
 if(VERNIER_CUDA)
   target_sources(vernier_kernels PRIVATE
     cuda/device.cu
+    cuda/loose.cu
     cuda/primitives.cu
     cuda/product_matrix.cu
     cuda/reduce.cu

@@ -46,7 +46,10 @@ struct Batch {
   VERNIER_INLINE const double* Query(int64_t query) const { return queries + query * width; }
 };
 
-// The rows of one segment, as a search sees them.
+inline constexpr int32_t kNoRow = -1;
+
+// The rows of one segment, as a kernel sees them: row r has the id first_id + r. Ids with gaps are
+// translated on the way in and out.
 struct Target {
   PointsView points;
   int64_t first_id = 0;
@@ -54,6 +57,12 @@ struct Target {
 
   VERNIER_INLINE bool IsLive(int32_t row) const {
     return live == nullptr || ((live[row / 32] >> (row % 32)) & 1U) != 0;
+  }
+
+  // The row with `id`, live or not, or kNoRow.
+  VERNIER_INLINE int32_t RowOf(int64_t id) const {
+    const uint64_t offset = static_cast<uint64_t>(id) - first_id;
+    return offset < static_cast<uint64_t>(points.rows) ? static_cast<int32_t>(offset) : kNoRow;
   }
 };
 

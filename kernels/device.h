@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "kernels/batch.h"
+#include "kernels/copies.h"
 #include "kernels/memory.h"
 #include "kernels/metric/formula.h"
 #include "kernels/options.h"
@@ -20,6 +21,7 @@
 namespace vernier::kernels {
 
 class Device;
+struct LooseJob;
 
 // A structure over one segment's rows that spares a search from scoring most of them.
 class Index {
@@ -62,6 +64,8 @@ class Device : public Memory {
   virtual void Whiten(PointsView points, const Formula& formula, const double* origin,
                       double* out) = 0;
   virtual void Gather(PointsView points, const Array<int64_t>& rows, std::byte* out) = 0;
+  // Copies the `row_bytes` at each of `rows` to `out`, end to end.
+  virtual void GatherFrom(const Array<const void*>& rows, int64_t row_bytes, std::byte* out) = 0;
 
   // The most dimensions in which a tree over `rows` points beats the other paths for `formula`.
   virtual int TreeCrossover(int64_t rows, const Formula& formula) const = 0;
@@ -70,14 +74,21 @@ class Device : public Memory {
   virtual std::unique_ptr<Index> BuildScan(PointsView points, const Formula& formula) = 0;
 
   // See refine/copies.h.
-  virtual Array<int32_t> CountCopies(PointsView points) = 0;
-  virtual Array<uint32_t> FirstCopies(const Array<int32_t>& copies, int64_t most) = 0;
+  virtual Copies FindCopies(PointsView points) = 0;
+  virtual Array<uint32_t> FirstCopies(const Copies& copies, const Target& target, int64_t most) = 0;
 
   // Answers `only` those queries, or all if it is empty.
   virtual Answers SearchDirect(const Target& target, const Batch& batch,
                                std::span<const int32_t> only) = 0;
   // Joins the lists and totals that two segments gave for one batch.
   virtual Answers Merge(const Batch& batch, const Answers& a, const Answers& b) = 0;
+  // Replaces each row number in the lists by its element of `ids`.
+  virtual void NameRows(const int64_t* ids, Answers& answers) = 0;
+
+  // See loose/search.h. The first is how many values it scores in the time that an index needs
+  // before it does any work.
+  virtual int64_t LooseValues() const = 0;
+  virtual void SearchLoose(const LooseJob& job, Answers& answers) = 0;
 
   // Two ways to a matrix's entries. `origin` is one row near the block's, as the caller gave it.
   virtual void WriteBlock(const PairBlock& block, PointsView origin, const Entries& entries) = 0;

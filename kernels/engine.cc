@@ -2,112 +2,48 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
-#include <new>
 #include <utility>
+#include <variant>
+#include <vector>
 
-#include "absl/strings/str_cat.h"
+#include "kernels/filters.h"
+#include "kernels/lanes.h"
 #include "kernels/matrix.h"
+#include "kernels/queries.h"
 #include "kernels/reduce/plan.h"
+#include "kernels/reduce_ids.h"
 #include "kernels/search.h"
 
 namespace vernier::kernels {
 namespace {
 
-// Runs `work` alone on `lane`, waits for it, and turns its exceptions into a status.
-template <typename Lane, typename Work>
-auto Run(Lane& lane, const Work& work) -> decltype(work(*lane.device)) {
-  const std::scoped_lock lock(lane.mutex);
-  try {
-    try {
-      auto result = work(*lane.device);
-      lane.device->Synchronize();
-      return result;
-    } catch (const std::bad_alloc&) {
-      lane.device->Synchronize();  // The caller may now free what the work was reading.
-      return absl::ResourceExhaustedError(
-          "The device is out of memory; delete a set, or send less at once.");
-    }
-  } catch (const DeviceError& error) {
-    return absl::InternalError(absl::StrCat("The device failed: ", error.what()));
-  }
+using SharedSegment = std::shared_ptr<const Segment>;
+
+// A small write, a set that came in one request, or a bulk load.
+LaneKind LaneToBuild(PointsView shape) {
+  if (shape.bytes() <= 8 << 20) return LaneKind::kSmallSegments;
+  return shape.bytes() <= 64 << 20 ? LaneKind::kMediumSegments : LaneKind::kLargeSegments;
 }
 
-PointsView ViewOf(const SegmentRows& rows) {
-  return rows.segment->points().Slice(rows.first, rows.count);
+// What to reserve for a segment of this shape: its values, their ids, and a usual index with the
+// room to sort it. An index that needs more is charged as it grows.
+int64_t BytesToBuild(PointsView shape, const SegmentOptions& options) {
+  const int64_t index = options.metrics.empty() ? 0 : shape.rows * (2 * shape.dim + 16);
+  return shape.bytes() + static_cast<int64_t>(options.ids.size_bytes()) + index;
 }
 
-// Query rows on the device. Neighbouring host parts of one type travel as one copy, since a
-// coalesced batch is hundreds of single rows.
-class StagedQueries {
- public:
-  StagedQueries(Device& device, std::span<const QueryRows> parts) : device_(device) {
-    for (const QueryRows& part : parts) {
-      if (const auto* host = std::get_if<PointsView>(&part)) {
-        if (!waiting_.empty() && waiting_.front().type != host->type) Upload();
-        waiting_.push_back(*host);
-      } else {
-        Upload();
-        views_.push_back(ViewOf(std::get<SegmentRows>(part)));
-      }
-    }
-    Upload();
-  }
-
-  std::span<const PointsView> views() const { return views_; }
-
- private:
-  void Upload() {
-    if (waiting_.empty()) return;
-    PointsView whole = waiting_.front();
-    std::vector<std::byte> joined;
-    if (waiting_.size() > 1) {
-      whole.rows = 0;
-      for (const PointsView& part : waiting_) {
-        joined.insert(joined.end(), BytesOf(part).begin(), BytesOf(part).end());
-        whole.rows += part.rows;
-      }
-      whole.data = joined.data();
-    }
-    whole.data = copies_.emplace_back(Array<std::byte>::CopyOf(device_, BytesOf(whole))).data();
-    views_.push_back(whole);
-    waiting_.clear();
-  }
-
-  static std::span<const std::byte> BytesOf(const PointsView& points) {
-    return {static_cast<const std::byte*>(points.data), static_cast<size_t>(points.bytes())};
-  }
-
-  Device& device_;
-  std::vector<PointsView> waiting_;
-  std::vector<Array<std::byte>> copies_;
-  std::vector<PointsView> views_;
-};
-
-int64_t CountRows(std::span<const QueryRows> parts) {
-  int64_t rows = 0;
-  for (const QueryRows& part : parts) {
-    const auto* host = std::get_if<PointsView>(&part);
-    rows += host != nullptr ? host->rows : std::get<SegmentRows>(part).count;
-  }
-  return rows;
-}
-
-SearchResult NothingFound(const SearchRequest& request, int64_t queries) {
-  SearchResult result;
-  if (Lists(request.goal)) result.starts = result.counts = std::vector<int64_t>(queries);
-  if (Counts(request.goal)) result.totals.resize(queries);
-  if (request.goal == Goal::kMark) {
-    for (const LiveSegment& part : request.set) {
-      result.marks.emplace_back(CeilDiv(part.segment->rows(), 32));
-    }
-  }
+// Searches without regard to the request's filters. Its lists may hold denied ids.
+SearchResult SearchOnDevice(Device& device, const SearchRequest& request, const Denials& denials) {
+  const StagedQueries staged(device, request.queries);
+  const SetAnswers answers = SearchSet(device, request.set, request.metric, request.goal,
+                                       staged.views(), request.reaches, denials);
+  SearchResult result{.starts = answers.merged.starts.ToHost(),
+                      .counts = answers.merged.counts.ToHost(),
+                      .neighbors = answers.merged.neighbors.ToHost(),
+                      .totals = answers.merged.totals.ToHost(),
+                      .marks = {}};
+  for (const Array<uint32_t>& marks : answers.marks) result.marks.push_back(marks.ToHost());
   return result;
-}
-
-ReduceResult NothingReduced(Reduction reduction, int64_t queries) {
-  return {.sums = std::vector<double>(reduction == Reduction::kSums ? queries : 0),
-          .farthest = std::vector(reduction == Reduction::kFarthest ? queries : 0, kNoFarthest)};
 }
 
 bool IsInRange(const ReduceResult& result) {
@@ -121,7 +57,7 @@ bool IsInRange(const ReduceResult& result) {
 }  // namespace
 
 bool TakesLinearTime(const ReduceRequest& request) {
-  if (request.set.empty()) return false;
+  if (request.set.empty() || AnyDenied(request.denied_ids)) return false;
   const auto* host = std::get_if<PointsView>(&request.queries);
   const DataType type =
       host != nullptr ? host->type : std::get<SegmentRows>(request.queries).segment->type();
@@ -129,48 +65,77 @@ bool TakesLinearTime(const ReduceRequest& request) {
   return method == ReduceMethod::kSquares || method == ReduceMethod::kFarField;
 }
 
-absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(const DeviceOptions& options) {
-  std::unique_ptr<Engine> engine(new Engine);
-  for (Lane* lane : {&engine->loading_, &engine->querying_}) {
-    absl::StatusOr<std::unique_ptr<Device>> device = OpenDevice(options);
-    if (!device.ok()) return device.status();
-    lane->device = *std::move(device);
-  }
-  return engine;
+absl::StatusOr<std::unique_ptr<Engine>> Engine::Create(const DeviceOptions& device,
+                                                       EngineOptions options) {
+  absl::StatusOr<std::unique_ptr<Lanes>> lanes = Lanes::Open(device, std::move(options));
+  if (!lanes.ok()) return lanes.status();
+  return std::unique_ptr<Engine>(new Engine(*std::move(lanes)));
 }
 
-std::string Engine::Describe() const { return querying_.device->Describe(); }
+Engine::Engine(std::unique_ptr<Lanes> lanes) : lanes_(std::move(lanes)) {}
 
-absl::StatusOr<std::shared_ptr<const Segment>> Engine::Load(std::span<const PointsView> chunks,
-                                                            const SegmentOptions& options) {
-  Defects defects;
-  int64_t bytes = 0;
-  for (const PointsView& chunk : chunks) {
-    defects.Add(chunk);
-    bytes += chunk.bytes();
-  }
-  return Run(loading_, [&](Device& device) -> absl::StatusOr<std::shared_ptr<const Segment>> {
-    Array<std::byte> values(device, bytes);
+Engine::~Engine() = default;
+
+std::string Engine::Describe() const { return lanes_->Describe(); }
+
+absl::Status Engine::health() const { return lanes_->health(); }
+
+MemoryUse Engine::memory() const { return lanes_->budget().use(); }
+
+absl::Status Engine::CheckRoom(int64_t bytes) const { return lanes_->budget().CheckRoom(bytes); }
+
+absl::StatusOr<SharedSegment> Engine::Load(std::span<const PointsView> chunks,
+                                           const SegmentOptions& options) {
+  PointsView shape = chunks.front().Slice(0, 0);
+  for (const PointsView& chunk : chunks) shape.rows += chunk.rows;
+  const auto load = [&](Device& device) -> absl::StatusOr<SharedSegment> {
+    SegmentOptions inspected = options;
+    Defects defects;
+    if (options.defects.empty()) {
+      for (const PointsView& chunk : chunks) defects.Add(chunk);
+      inspected.defects = defects.rows();
+    }
+    Array<std::byte> values(device, shape.bytes());
     std::byte* end = values.data();
     for (const PointsView& chunk : chunks) {
       if (chunk.rows > 0) device.CopyIn(end, chunk.data, chunk.bytes());
       end += chunk.bytes();
     }
-    return std::make_shared<const Segment>(device, std::move(values), chunks.front().type,
-                                           chunks.front().dim, options, defects);
-  });
+    return std::make_shared<const Segment>(device, std::move(values), shape.type, shape.dim,
+                                           inspected);
+  };
+  return lanes_->Run(LaneToBuild(shape), load, BytesToBuild(shape, options));
 }
 
-absl::StatusOr<std::shared_ptr<const Bitmap>> Engine::LoadBitmap(std::span<const uint32_t> words) {
-  return Run(loading_, [&](Device& device) -> absl::StatusOr<std::shared_ptr<const Bitmap>> {
-    return std::make_shared<const Bitmap>(Bitmap::CopyOf(device, words));
-  });
+absl::StatusOr<SharedSegment> Engine::Gather(std::span<const SegmentRows> runs,
+                                             const SegmentOptions& options) {
+  PointsView shape = runs.front().segment->points().Slice(0, 0);
+  for (const SegmentRows& run : runs) shape.rows += run.count;
+  const auto gather = [&](Device& device) -> absl::StatusOr<SharedSegment> {
+    return GatherSegment(device, runs, options);
+  };
+  return lanes_->Run(options.metrics.empty() ? LaneKind::kCopies : LaneToBuild(shape), gather,
+                     BytesToBuild(shape, options));
+}
+
+absl::StatusOr<SharedSegment> Engine::Compact(std::span<const LiveSegment> set,
+                                              SegmentOptions options) {
+  const LiveRows live = ListLive(set);
+  options.ids = live.ids;
+  return Gather(live.runs, options);
+}
+
+absl::StatusOr<std::shared_ptr<const Bitmap>> Engine::LoadBitmap(RowMask mask) {
+  return lanes_->Run(LaneKind::kBitmaps,
+                     [&](Device& device) -> absl::StatusOr<std::shared_ptr<const Bitmap>> {
+                       return std::make_shared<const Bitmap>(device, std::move(mask));
+                     });
 }
 
 absl::Status Engine::Read(const Segment& segment, std::span<const int64_t> rows,
                           std::span<std::byte> out) {
   if (rows.empty()) return absl::OkStatus();
-  return Run(loading_, [&](Device& device) {
+  return lanes_->Run(LaneKind::kCopies, [&](Device& device) {
     const Array<std::byte> gathered(device, std::ssize(out));
     device.Gather(segment.points(), Array<int64_t>::CopyOf(device, rows), gathered.data());
     device.CopyOut(out.data(), gathered.data(), out.size());
@@ -179,25 +144,17 @@ absl::Status Engine::Read(const Segment& segment, std::span<const int64_t> rows,
 }
 
 absl::StatusOr<SearchResult> Engine::Search(const SearchRequest& request) {
-  const int64_t queries = CountRows(request.queries);
-  if (queries == 0 || request.set.empty()) return NothingFound(request, queries);
-  return Run(querying_, [&](Device& device) -> absl::StatusOr<SearchResult> {
-    const StagedQueries staged(device, request.queries);
-    const SetAnswers answers = SearchSet(device, request.set, request.metric, request.goal,
-                                         staged.views(), request.reaches);
-    SearchResult result{.starts = answers.merged.starts.ToHost(),
-                        .counts = answers.merged.counts.ToHost(),
-                        .neighbors = answers.merged.neighbors.ToHost(),
-                        .totals = answers.merged.totals.ToHost(),
-                        .marks = {}};
-    for (const Array<uint32_t>& marks : answers.marks) result.marks.push_back(marks.ToHost());
-    return result;
+  if (absl::Status status = health(); !status.ok()) return status;
+  return SearchFiltered(request, [&](const SearchRequest& part, const Denials& denials) {
+    return lanes_->Run(LaneKind::kQueries, [&](Device& device) -> absl::StatusOr<SearchResult> {
+      return SearchOnDevice(device, part, denials);
+    });
   });
 }
 
 absl::Status Engine::Matrix(const MatrixRequest& request, std::span<std::byte> out) {
   if (out.empty()) return absl::OkStatus();
-  return Run(querying_, [&](Device& device) {
+  return lanes_->Run(LaneKind::kQueries, [&](Device& device) {
     const StagedQueries staged(device, {&request.rows, 1});
     const Array<std::byte> matrix(device, std::ssize(out));
     const MatrixForm form{request.type, request.paired, request.similarity};
@@ -216,13 +173,8 @@ absl::Status Engine::Matrix(const MatrixRequest& request, std::span<std::byte> o
 }
 
 absl::StatusOr<ReduceResult> Engine::Reduce(const ReduceRequest& request) {
-  const int64_t queries = CountRows({&request.queries, 1});
-  if (queries == 0 || request.set.empty()) return NothingReduced(request.reduction, queries);
-  return Run(querying_, [&](Device& device) -> absl::StatusOr<ReduceResult> {
-    const StagedQueries staged(device, {&request.queries, 1});
-    const auto excluded = Array<int64_t>::CopyOf(device, request.excluded_ids);
-    ReduceResult result = ReduceSet(device, request.set, request.metric, request.reduction,
-                                    {staged.views().front(), excluded.data()});
+  return lanes_->Run(LaneKind::kQueries, [&](Device& device) -> absl::StatusOr<ReduceResult> {
+    ReduceResult result = ReduceByIds(device, request);
     if (IsInRange(result)) return result;
     return absl::OutOfRangeError("A result is too large for float64; scale the points.");
   });

@@ -17,14 +17,34 @@ class DeviceError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Where a device's arrays are counted.
+class Account {
+ public:
+  virtual ~Account() = default;
+
+  virtual void Charge(size_t bytes) = 0;  // Throws std::bad_alloc to refuse them.
+  virtual void Refund(size_t bytes) noexcept = 0;
+};
+
 // Allocations, copies and kernels take effect in the order they are issued, possibly later.
-// Only Free may be called from several threads at once.
+// Only Free and Release may be called from several threads at once.
 class Memory {
  public:
   virtual ~Memory() = default;
 
+  // Before the first array is made. `account` must outlive the last.
+  void ChargeTo(Account& account) { account_ = &account; }
+
+  // Allocate and Free, through the account if there is one.
+  void* Acquire(size_t bytes);
+  void Release(void* data, size_t bytes) noexcept;
+
   virtual void* Allocate(size_t bytes) = 0;
   virtual void Free(void* data) noexcept = 0;
+  // What could be allocated now, less a margin for the memory that no array holds.
+  virtual int64_t AvailableBytes() const = 0;
+  // Returns freed memory to the system, until the process holds about `keep` bytes.
+  virtual void Trim(int64_t keep) = 0;
 
   // `from` may be reused as soon as this returns.
   virtual void CopyIn(void* to, const void* from, size_t bytes) = 0;
@@ -33,6 +53,9 @@ class Memory {
   virtual void CopyWithin(void* to, const void* from, size_t bytes) = 0;
   virtual void Clear(void* data, size_t bytes) = 0;
   virtual void Synchronize() = 0;
+
+ private:
+  Account* account_ = nullptr;
 };
 
 // Owns uninitialised elements on a device, and must not outlive it.
@@ -41,8 +64,8 @@ class Array {
  public:
   Array() = default;
   Array(Memory& memory, int64_t size)
-      : data_(size == 0 ? nullptr : static_cast<T*>(memory.Allocate(size * sizeof(T))), {&memory}),
-        size_(size) {}
+      : data_(size == 0 ? nullptr : static_cast<T*>(memory.Acquire(size * sizeof(T))),
+              {&memory, size}) {}
 
   static Array Zeros(Memory& memory, int64_t size) {
     Array array(memory, size);
@@ -57,7 +80,7 @@ class Array {
   }
 
   T* data() const { return data_.get(); }
-  int64_t size() const { return data_ ? size_ : 0; }
+  int64_t size() const { return data_ ? data_.get_deleter().size : 0; }
   int64_t bytes() const { return size() * static_cast<int64_t>(sizeof(T)); }
 
   // These two wait for the device.
@@ -75,13 +98,13 @@ class Array {
  private:
   struct Release {
     Memory* memory;
-    void operator()(T* data) const { memory->Free(data); }
+    int64_t size;
+    void operator()(T* data) const { memory->Release(data, size * sizeof(T)); }
   };
 
   Memory& memory() const { return *data_.get_deleter().memory; }
 
   std::unique_ptr<T, Release> data_;
-  int64_t size_ = 0;
 };
 
 template <typename T>

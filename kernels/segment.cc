@@ -1,6 +1,8 @@
 #include "kernels/segment.h"
 
 #include <algorithm>
+#include <functional>
+#include <numeric>
 #include <utility>
 
 #include "kernels/metric/formula.h"
@@ -32,18 +34,23 @@ std::unique_ptr<Index> BuildIndex(Device& device, PointsView points, const Metri
 }  // namespace
 
 Segment::Segment(Device& device, Array<std::byte> values, DataType type, int dim,
-                 const SegmentOptions& options, Defects defects)
+                 const SegmentOptions& options)
     : values_(std::move(values)),
       points_{values_.data(), type, values_.size() / (dim * SizeOf(type)), dim},
-      first_id_(options.first_id),
+      ids_(options.ids.empty() ? RowIds(options.first_id, points_.rows) : RowIds(options.ids)),
+      listed_ids_(Array<int64_t>::CopyOf(device, ids_.listed())),
+      box_(options.box),
       half_box_(Array<double>::CopyOf(device, HalfBox(options.box))),
-      defects_(defects) {
+      path_(options.path),
+      all_defects_(std::reduce(options.defects.begin(), options.defects.end(), DefectSet{0},
+                               std::bit_or<DefectSet>())) {
+  if (all_defects_ != 0) defects_.assign(options.defects.begin(), options.defects.end());
   for (const Metric& metric : options.metrics) AddIndex(device, metric, options.path);
   const bool ties_cost = std::ranges::any_of(options.metrics, [&](const Metric& metric) {
     const Index* index = IndexFor(FormulaOf(metric, half_box()));
     return index == nullptr || !index->PrunesTies();
   });
-  if (ties_cost) copies_ = device.CountCopies(points_);
+  if (ties_cost) copies_ = device.FindCopies(points_);
 }
 
 void Segment::AddIndex(Device& device, const Metric& metric, Path path) {
@@ -64,8 +71,8 @@ void Segment::AddIndex(Device& device, const Metric& metric, Path path) {
 }
 
 int64_t Segment::bytes() const {
-  int64_t total =
-      values_.bytes() + half_box_.bytes() + copies_.bytes() + (ranked_ ? ranked_->bytes() : 0);
+  int64_t total = values_.bytes() + listed_ids_.bytes() + half_box_.bytes() + copies_.bytes() +
+                  (ranked_ ? ranked_->bytes() : 0);
   for (const auto& index : indexes_) total += index->bytes();
   return total;
 }
@@ -74,6 +81,34 @@ const Index* Segment::IndexFor(const Formula& formula) const {
   const auto found =
       std::ranges::find_if(indexes_, [&](const auto& index) { return index->Serves(formula); });
   return found == indexes_.end() ? nullptr : found->get();
+}
+
+std::shared_ptr<const Segment> GatherSegment(Device& device, std::span<const SegmentRows> runs,
+                                             SegmentOptions options) {
+  std::vector<const void*> addresses;
+  std::vector<DefectSet> defects;
+  for (const auto& [segment, first, count] : runs) {
+    for (int64_t row = first; row < first + count; ++row) {
+      addresses.push_back(segment->points().Slice(row, 1).data);
+      defects.push_back(segment->DefectsOf(row));
+    }
+  }
+  const PointsView row = runs.front().segment->points().Slice(0, 1);
+  Array<std::byte> values(device, std::ssize(addresses) * row.bytes());
+  device.GatherFrom(Array<const void*>::CopyOf(device, addresses), row.bytes(), values.data());
+  options.defects = defects;
+  return std::make_shared<const Segment>(device, std::move(values), row.type, row.dim, options);
+}
+
+Bitmap::Bitmap(Memory& memory, RowMask mask)
+    : mask_(std::move(mask)),
+      count_(mask_.Count()),
+      words_(Array<uint32_t>::CopyOf(memory, mask_.words())) {
+  if (count_ > words_.size()) return;
+  std::vector<int32_t> rows;
+  rows.reserve(count_);
+  mask_.ForEach([&](int64_t row) { rows.push_back(static_cast<int32_t>(row)); });
+  rows_ = Array<int32_t>::CopyOf(memory, rows);
 }
 
 }  // namespace vernier::kernels

@@ -4,15 +4,18 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
-#include "absl/status/status.h"
+#include "kernels/copies.h"
 #include "kernels/device.h"
 #include "kernels/memory.h"
 #include "kernels/metric/domain.h"
 #include "kernels/metric/metric.h"
 #include "kernels/options.h"
 #include "kernels/points.h"
+#include "kernels/row_ids.h"
+#include "kernels/row_mask.h"
 
 namespace vernier::kernels {
 
@@ -20,10 +23,12 @@ namespace vernier::kernels {
 inline constexpr int64_t kMaxSegmentRows = 2'000'000'000;
 
 struct SegmentOptions {
-  int64_t first_id = 0;         // Row r has the id first_id + r.
-  std::vector<Metric> metrics;  // To index. Any other runs on direct tiles, unless it can share.
-  std::vector<double> box;      // Periodic lengths, as CheckSpace takes them.
+  int64_t first_id = 0;          // Row r has the id first_id + r,
+  std::span<const int64_t> ids;  // unless there are these: one for each row, as RowIds takes them.
+  std::vector<Metric> metrics;   // To index. Any other runs on direct tiles, unless it can share.
+  std::vector<double> box;       // Periodic lengths, as CheckSpace takes them.
   Path path = Path::kAuto;
+  std::span<const DefectSet> defects;  // Of each row. If there are none, Engine finds them.
 };
 
 // Rows resident on a device, with their indexes. Any thread may use or destroy one.
@@ -31,36 +36,46 @@ class Segment {
  public:
   // Indexes the `rows` x `dim` values in `values`. The work may still be running on return.
   Segment(Device& device, Array<std::byte> values, DataType type, int dim,
-          const SegmentOptions& options, Defects defects = {});
+          const SegmentOptions& options);
 
   int64_t rows() const { return points_.rows; }
   int dim() const { return points_.dim; }
   DataType type() const { return points_.type; }
-  int64_t first_id() const { return first_id_; }
+  const RowIds& ids() const { return ids_; }
   int64_t bytes() const;  // On the device, indexes included.
+  const std::vector<double>& box() const { return box_; }
+  Path path() const { return path_; }
 
-  // INVALID_ARGUMENT if `metric` is undefined on a row, which it names by its place in the segment.
-  absl::Status CheckDefined(const Metric& metric) const { return defects_.Check(metric); }
+  DefectSet defects() const { return all_defects_; }  // Of all the rows together.
+  DefectSet DefectsOf(int64_t row) const { return defects_.empty() ? 0 : defects_[row]; }
+
+  // What kernels call row 0. If the ids have gaps, kernels number the rows from 0, and
+  // listed_ids(), which is on the device and otherwise null, gives each one's id.
+  int64_t first_id() const { return ids_.dense() ? ids_.IdOf(0) : 0; }
+  const int64_t* listed_ids() const { return listed_ids_.data(); }
 
   // Requests reach these through Scoring. The first two are on the device.
   PointsView points() const { return points_; }
   const double* half_box() const { return half_box_.data(); }
   const Segment* ranked() const { return ranked_.get(); }  // Null unless Spearman is indexed.
   const Index* IndexFor(const Formula& formula) const;     // Null if direct tiles serve it.
-  // For each row, how many equal ones come before it. Empty if that would spare a search nothing.
-  const Array<int32_t>& copies() const { return copies_; }
+  const Copies& copies() const { return copies_; }  // None if they would spare a search nothing.
 
  private:
   void AddIndex(Device& device, const Metric& metric, Path path);
 
   Array<std::byte> values_;
   PointsView points_;
-  int64_t first_id_;
+  RowIds ids_;
+  Array<int64_t> listed_ids_;
+  std::vector<double> box_;
   Array<double> half_box_;
-  Defects defects_;
+  Path path_;
+  DefectSet all_defects_;
+  std::vector<DefectSet> defects_;  // Empty if no row has any.
   std::vector<std::unique_ptr<Index>> indexes_;
   std::unique_ptr<const Segment> ranked_;  // The rows' ranks, indexed for correlation.
-  Array<int32_t> copies_;
+  Copies copies_;
 };
 
 // Consecutive rows of a resident segment.
@@ -70,10 +85,38 @@ struct SegmentRows {
   int64_t count = 0;
 };
 
-using Bitmap = Array<uint32_t>;
+// One segment of `runs`, end to end. They share a dimension and a type, and hold at least one row.
+// Their defects come with them, whatever the options say. The work may still be running on return.
+std::shared_ptr<const Segment> GatherSegment(Device& device, std::span<const SegmentRows> runs,
+                                             SegmentOptions options);
+
+// A RowMask that is on a device too. Any thread may use or destroy one.
+class Bitmap {
+ public:
+  // The copy may still be running on return.
+  Bitmap(Memory& memory, RowMask mask);
+
+  const RowMask& mask() const { return mask_; }
+  int64_t count() const { return count_; }
+  int64_t bytes() const { return words_.bytes() + rows_.bytes(); }
+
+  // On the device: the mask's words; and its rows, or null if those would take more room.
+  const uint32_t* data() const { return words_.data(); }
+  const int32_t* rows() const { return rows_.data(); }
+
+ private:
+  RowMask mask_;
+  int64_t count_;
+  Array<uint32_t> words_;
+  Array<int32_t> rows_;
+};
 
 // A segment, and which of its rows a query may return.
 struct LiveSegment {
+  int64_t count() const { return live ? live->count() : segment->rows(); }
+  bool IsLive(int64_t row) const { return !live || live->mask().Test(row); }
+  RowMask Mask() const { return live ? live->mask() : RowMask(segment->rows(), true); }
+
   std::shared_ptr<const Segment> segment;
   std::shared_ptr<const Bitmap> live;  // Null if all.
 };

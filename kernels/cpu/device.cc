@@ -53,12 +53,12 @@ void CpuDevice::Gather(PointsView points, const Array<int64_t>& rows, std::byte*
   GatherRows(*this, points, rows, out);
 }
 
-Array<int32_t> CpuDevice::CountCopies(PointsView points) {
-  return WithType(points.type, [&]<typename T>(T) { return CountEarlierCopies<T>(*this, points); });
+Copies CpuDevice::FindCopies(PointsView points) {
+  return WithType(points.type, [&]<typename T>(T) { return ListCopies<T>(*this, points); });
 }
 
-Array<uint32_t> CpuDevice::FirstCopies(const Array<int32_t>& copies, int64_t most) {
-  return KeepFirstCopies(*this, copies, most);
+Array<uint32_t> CpuDevice::FirstCopies(const Copies& copies, const Target& target, int64_t most) {
+  return KeepFirstCopies(*this, copies, target, most);
 }
 
 Answers CpuDevice::Merge(const Batch& batch, const Answers& a, const Answers& b) {

@@ -20,6 +20,8 @@ class CpuDevice final : public Device {
  public:
   void* Allocate(size_t bytes) override;
   void Free(void* data) noexcept override;
+  int64_t AvailableBytes() const override;
+  void Trim(int64_t /*keep*/) override {}  // Large blocks are unmapped when they are freed.
   void CopyIn(void* to, const void* from, size_t bytes) override;
   void CopyOut(void* to, const void* from, size_t bytes) override;
   void CopyWithin(void* to, const void* from, size_t bytes) override;
@@ -32,14 +34,18 @@ class CpuDevice final : public Device {
   void Whiten(PointsView points, const Formula& formula, const double* origin,
               double* out) override;
   void Gather(PointsView points, const Array<int64_t>& rows, std::byte* out) override;
+  void GatherFrom(const Array<const void*>& rows, int64_t row_bytes, std::byte* out) override;
   int TreeCrossover(int64_t rows, const Formula& formula) const override;
   std::unique_ptr<Index> BuildTree(PointsView points, const Formula& formula) override;
   std::unique_ptr<Index> BuildScan(PointsView points, const Formula& formula) override;
-  Array<int32_t> CountCopies(PointsView points) override;
-  Array<uint32_t> FirstCopies(const Array<int32_t>& copies, int64_t most) override;
+  Copies FindCopies(PointsView points) override;
+  Array<uint32_t> FirstCopies(const Copies& copies, const Target& target, int64_t most) override;
   Answers SearchDirect(const Target& target, const Batch& batch,
                        std::span<const int32_t> only) override;
   Answers Merge(const Batch& batch, const Answers& a, const Answers& b) override;
+  void NameRows(const int64_t* ids, Answers& answers) override;
+  int64_t LooseValues() const override { return int64_t{1} << 17; }
+  void SearchLoose(const LooseJob& job, Answers& answers) override;
   void WriteBlock(const PairBlock& block, PointsView origin, const Entries& entries) override;
   void WriteLongRows(PointsView rows, PointsView columns, const Formula& formula,
                      const Entries& entries) override;

@@ -71,6 +71,21 @@ void* CudaDevice::Allocate(size_t bytes) {
 // This fails only after a sticky error, which the next call that can report it will meet too.
 void CudaDevice::Free(void* data) noexcept { cudaFreeAsync(data, stream_); }
 
+// The margin is for the code and the stacks of kernels that have yet to run, and for the pool's
+// gaps.
+int64_t CudaDevice::AvailableBytes() const {
+  size_t free = 0;
+  size_t total = 0;
+  Check(cudaMemGetInfo(&free, &total));
+  return static_cast<int64_t>(free - Min(free / 2, (size_t{1} << 30) + free / 32));
+}
+
+void CudaDevice::Trim(int64_t keep) {
+  cudaMemPool_t pool = nullptr;
+  Check(cudaDeviceGetDefaultMemPool(&pool, 0));
+  Check(cudaMemPoolTrimTo(pool, keep));
+}
+
 // A copy from pageable memory has read its source by the time it returns.
 void CudaDevice::CopyIn(void* to, const void* from, size_t bytes) {
   Check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, stream_));
@@ -106,12 +121,12 @@ void CudaDevice::Gather(PointsView points, const Array<int64_t>& rows, std::byte
   GatherRows(*this, points, rows, out);
 }
 
-Array<int32_t> CudaDevice::CountCopies(PointsView points) {
-  return WithType(points.type, [&]<typename T>(T) { return CountEarlierCopies<T>(*this, points); });
+Copies CudaDevice::FindCopies(PointsView points) {
+  return WithType(points.type, [&]<typename T>(T) { return ListCopies<T>(*this, points); });
 }
 
-Array<uint32_t> CudaDevice::FirstCopies(const Array<int32_t>& copies, int64_t most) {
-  return KeepFirstCopies(*this, copies, most);
+Array<uint32_t> CudaDevice::FirstCopies(const Copies& copies, const Target& target, int64_t most) {
+  return KeepFirstCopies(*this, copies, target, most);
 }
 
 Answers CudaDevice::Merge(const Batch& batch, const Answers& a, const Answers& b) {

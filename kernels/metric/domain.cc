@@ -1,5 +1,8 @@
 #include "kernels/metric/domain.h"
 
+#include <tbb/blocked_range.h>
+#include <tbb/parallel_for.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -52,6 +55,31 @@ const char* NameIfCentred(MetricKind kind) {
   return kind == MetricKind::kSpearman ? "Spearman" : nullptr;
 }
 
+constexpr DefectSet kNotFinite = 1;
+constexpr DefectSet kNegative = 2;
+constexpr DefectSet kZeroRow = 4;
+constexpr DefectSet kConstantRow = 8;
+constexpr DefectSet kPastPole = 16;
+
+constexpr int kValuesPerTask = 1 << 18;
+
+constexpr auto kIsNotFinite = []<typename T>(T value) {
+  return !(std::abs(value) <= std::numeric_limits<T>::max());
+};
+constexpr auto kIsNegative = [](auto value) { return value < 0; };
+
+template <typename T>
+DefectSet Inspect(std::span<const T> row) {
+  // Counting has no early exit, so it vectorises.
+  DefectSet defects = std::ranges::count_if(row, kIsNotFinite) > 0 ? kNotFinite : 0;
+  if (std::ranges::count_if(row, kIsNegative) > 0) defects |= kNegative;
+  if (std::ranges::all_of(row, [&](T value) { return value == row[0]; })) {
+    defects |= row[0] == 0 ? kConstantRow | kZeroRow : kConstantRow;
+  }
+  if (std::abs(row[0]) > 90) defects |= kPastPole;
+  return defects;
+}
+
 }  // namespace
 
 absl::Status CheckSpace(const Metric& metric, int dim, std::span<const double> box) {
@@ -73,35 +101,52 @@ absl::Status CheckSpace(const Metric& metric, int dim, std::span<const double> b
   return box.empty() ? absl::OkStatus() : CheckBox(metric, dim, box);
 }
 
+DefectSet DefectsFor(const Metric& metric) {
+  if (metric.kind == MetricKind::kCosine) return kNotFinite | kZeroRow;
+  if (metric.kind == MetricKind::kJensenShannon) return kNotFinite | kNegative | kZeroRow;
+  if (metric.kind == MetricKind::kHaversine) return kNotFinite | kPastPole;
+  return NameIfCentred(metric.kind) != nullptr ? kNotFinite | kConstantRow : kNotFinite;
+}
+
+std::string_view Explain(DefectSet defects) {
+  if ((defects & kNotFinite) != 0) return "has a value that is not finite";
+  if ((defects & kNegative) != 0) return "has a value below zero";
+  if ((defects & kZeroRow) != 0) return "is all zeros";
+  return (defects & kConstantRow) != 0 ? "is constant" : "has a latitude outside -90 to 90";
+}
+
 void Defects::Add(PointsView points) {
+  if (points.rows == 0) return;
+  const int64_t first = std::ssize(rows_);
+  rows_.resize(first + points.rows);
   WithType(points.type, [&]<typename T>(T) {
-    for (int64_t row = 0; row < points.rows; ++row, ++rows_) {
-      Inspect(std::span(points.Row<T>(row), points.dim));
+    const auto values = [&](int64_t row) { return std::span(points.Row<T>(row), points.dim); };
+    const auto inspect = [&](const tbb::blocked_range<int64_t>& range) {
+      for (int64_t row = range.begin(); row < range.end(); ++row) {
+        rows_[first + row] = Inspect(values(row));
+      }
+    };
+    const tbb::blocked_range<int64_t> all(0, points.rows, CeilDiv(kValuesPerTask, points.dim));
+    all.is_divisible() ? tbb::parallel_for(all, inspect) : inspect(all);
+
+    for (int64_t row = 0; row < points.rows; ++row) {
+      if ((rows_[first + row] & ~noted_) != 0) NoteFirsts(first + row, values(row));
     }
   });
 }
 
 template <typename T>
-void Defects::Inspect(std::span<const T> row) {
-  const auto note = [&](std::optional<Cell>& first, auto cell) {
-    if (!first) first = {rows_, static_cast<int>(cell - row.begin()), *cell};
+void Defects::NoteFirsts(int64_t number, std::span<const T> row) {
+  const auto note = [&](DefectSet defect, std::optional<Cell>& first, auto cell) {
+    if (first || (rows_[number] & defect) == 0) return;
+    first = {number, static_cast<int>(cell - row.begin()), *cell};
   };
-  const auto not_finite = [](T value) {
-    return !(std::abs(value) <= std::numeric_limits<T>::max());
-  };
-  // Counting has no early exit, so it vectorises.
-  if (std::ranges::count_if(row, not_finite) > 0) {
-    note(not_finite_, std::ranges::find_if(row, not_finite));
-  }
-  const auto negative = [](T value) { return value < 0; };
-  if (!negative_ && std::ranges::count_if(row, negative) > 0) {
-    note(negative_, std::ranges::find_if(row, negative));
-  }
-  if (std::ranges::all_of(row, [&](T value) { return value == row[0]; })) {
-    note(constant_row_, row.begin());
-    if (row[0] == 0) note(zero_row_, row.begin());
-  }
-  if (std::abs(row[0]) > 90) note(past_pole_, row.begin());
+  note(kNotFinite, not_finite_, std::ranges::find_if(row, kIsNotFinite));
+  note(kNegative, negative_, std::ranges::find_if(row, kIsNegative));
+  note(kZeroRow, zero_row_, row.begin());
+  note(kConstantRow, constant_row_, row.begin());
+  note(kPastPole, past_pole_, row.begin());
+  noted_ |= rows_[number];
 }
 
 absl::Status Defects::Check(const Metric& metric) const {

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string_view>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "kernels/metric/metric.h"
@@ -15,6 +17,15 @@ namespace vernier::kernels {
 // is empty or holds one length for each axis, 0 where the axis does not wrap.
 absl::Status CheckSpace(const Metric& metric, int dim, std::span<const double> box);
 
+// What about one row some metric is undefined on, as a set of bits.
+using DefectSet = uint8_t;
+
+// The defects that `metric` is undefined on.
+DefectSet DefectsFor(const Metric& metric);
+
+// One of `defects`, which are not none, as what is said of a point: "is all zeros".
+std::string_view Explain(DefectSet defects);
+
 // The first row of each kind that some metric is undefined on. One pass over the rows answers for
 // every metric, so a request may name any metric long after its rows have left the host.
 class Defects {
@@ -25,6 +36,8 @@ class Defects {
   // INVALID_ARGUMENT, naming the row and the column, if `metric` is undefined on a row.
   absl::Status Check(const Metric& metric) const;
 
+  std::span<const DefectSet> rows() const { return rows_; }
+
  private:
   struct Cell {
     int64_t row;
@@ -33,9 +46,10 @@ class Defects {
   };
 
   template <typename T>
-  void Inspect(std::span<const T> row);
+  void NoteFirsts(int64_t number, std::span<const T> row);
 
-  int64_t rows_ = 0;
+  std::vector<DefectSet> rows_;
+  DefectSet noted_ = 0;
   std::optional<Cell> not_finite_;
   std::optional<Cell> negative_;
   std::optional<Cell> zero_row_;

@@ -23,19 +23,14 @@ enum class ReduceMethod : uint8_t {
   kFarField,  // Expands the distances between far cells: far_field.h.
 };
 
-inline constexpr int32_t kNoRow = -1;
-
 struct ReduceQueries {
   PointsView points;
   const int64_t* excluded_ids = nullptr;  // Null if there are none.
 
   // The live row of `target` that `query` leaves out, or kNoRow.
   VERNIER_INLINE int32_t ExcludedRow(int64_t query, const Target& target) const {
-    if (excluded_ids == nullptr || excluded_ids[query] < target.first_id) return kNoRow;
-    const uint64_t offset = static_cast<uint64_t>(excluded_ids[query]) - target.first_id;
-    if (offset >= static_cast<uint64_t>(target.points.rows)) return kNoRow;
-    const auto row = static_cast<int32_t>(offset);
-    return target.IsLive(row) ? row : kNoRow;
+    const int32_t row = excluded_ids != nullptr ? target.RowOf(excluded_ids[query]) : kNoRow;
+    return row != kNoRow && target.IsLive(row) ? row : kNoRow;
   }
 
   ReduceQueries Slice(int64_t first, int64_t count) const {

@@ -1,12 +1,15 @@
 // Keeps equal rows from making a search quadratic.
 //
 // No bound on distance can part equal rows, so a filter would pass every copy to every query near
-// them. But copies come in the order of their ids, and only the first few can be in a list.
+// them. But copies come in the order of their ids, and only the first few live ones can be in
+// a list.
 #pragma once
 
 #include <cstdint>
 
 #include "kernels/atomic.h"
+#include "kernels/batch.h"
+#include "kernels/copies.h"
 #include "kernels/memory.h"
 #include "kernels/metric/transform.h"
 #include "kernels/points.h"
@@ -38,10 +41,15 @@ Array<int32_t> SortByHash(Backend& device, PointsView points) {
   return order;
 }
 
-// For each row, how many equal rows come before it, at least. Empty if no row has many.
+VERNIER_INLINE int64_t StartOfRun(const int64_t* runs, int64_t i) {
+  return PartitionPoint(i, [&](int64_t j) { return runs[j] < runs[i]; });
+}
+
+// Lists the rows that have many copies. Waits for the device.
 template <typename T, typename Backend>
-Array<int32_t> CountEarlierCopies(Backend& device, PointsView points) {
+Copies ListCopies(Backend& device, PointsView points) {
   static constexpr int32_t kMany = 32;
+  if (points.rows <= kMany) return {};
   const Array<int32_t> order = SortByHash<T>(device, points);
   const int32_t* rows = order.data();
   const Array<int64_t> changes(device, points.rows);
@@ -56,32 +64,59 @@ Array<int32_t> CountEarlierCopies(Backend& device, PointsView points) {
   });
 
   const Array<int64_t> run_numbers = device.ExclusiveSum(changes);
-  Array<int32_t> copies(device, points.rows);
-  const auto flag = Array<uint32_t>::Zeros(device, 1);
   const int64_t* runs = run_numbers.data();
-  int32_t* earlier = copies.data();
-  uint32_t* many = flag.data();
-  ForEach(device, points.rows, [=] VERNIER_KERNEL(int64_t i) {
-    const int64_t first = PartitionPoint(i, [&](int64_t j) { return runs[j] < runs[i]; });
-    earlier[rows[i]] = static_cast<int32_t>(i - first);
-    if (i - first == kMany) AtomicOr(*many, 1);
+  const Array<int64_t> choices(device, points.rows + 1);  // So that the last sum counts them all.
+  int64_t* chosen = choices.data();
+  ForEach(device, choices.size(), [=] VERNIER_KERNEL(int64_t i) {
+    const int64_t probe = i < points.rows ? StartOfRun(runs, i) + kMany : i;
+    chosen[i] = probe < points.rows && runs[probe] == runs[i] ? 1 : 0;
   });
-  if (flag.Read(0) == 0) return {};
+
+  const Array<int64_t> place_numbers = device.ExclusiveSum(choices);
+  const int64_t count = place_numbers.Read(points.rows);
+  if (count == 0) return {};
+  Copies copies{{device, count}, {device, count}};
+  const int64_t* places = place_numbers.data();
+  int32_t* listed = copies.rows.data();
+  int32_t* earlier = copies.earlier.data();
+  ForEach(device, points.rows, [=] VERNIER_KERNEL(int64_t i) {
+    if (chosen[i] == 0) return;
+    listed[places[i]] = rows[i];
+    earlier[places[i]] = static_cast<int32_t>(i - StartOfRun(runs, i));
+  });
   return copies;
 }
 
-// The bitmap of the rows that have at most `most` copies before them.
+// For each of the listed copies, how many of those before it in the list are live.
 template <typename Backend>
-Array<uint32_t> KeepFirstCopies(Backend& device, const Array<int32_t>& copies, int64_t most) {
-  const int64_t rows = copies.size();
-  Array<uint32_t> bitmap(device, CeilDiv(rows, kLanes));
-  const int32_t* earlier = copies.data();
+Array<int64_t> CountLiveBefore(Backend& device, const Copies& copies, Target target) {
+  const Array<int64_t> flags(device, copies.rows.size());
+  const int32_t* rows = copies.rows.data();
+  int64_t* live = flags.data();
+  ForEach(device, flags.size(),
+          [=] VERNIER_KERNEL(int64_t i) { live[i] = target.IsLive(rows[i]) ? 1 : 0; });
+  return device.ExclusiveSum(flags);
+}
+
+// The bitmap of the live rows that have at most `most` live copies before them.
+template <typename Backend>
+Array<uint32_t> KeepFirstCopies(Backend& device, const Copies& copies, Target target,
+                                int64_t most) {
+  Array<uint32_t> bitmap(device, CeilDiv(target.points.rows, 32));
   uint32_t* words = bitmap.data();
-  ForEachTeam(device, bitmap.size(), [=] VERNIER_KERNEL(auto team, int64_t word) {
-    const uint32_t kept = team.Vote([&](int lane) {
-      return word * kLanes + lane < rows && earlier[word * kLanes + lane] <= most;
-    });
-    team.Once([&] { words[word] = kept; });
+  ForEach(device, bitmap.size(), [=] VERNIER_KERNEL(int64_t word) {
+    const auto rows_left = static_cast<int>(Min<int64_t>(target.points.rows - 32 * word, 32));
+    words[word] = target.live != nullptr ? target.live[word] : FirstLanes(rows_left);
+  });
+
+  const Array<int64_t> live_before =
+      target.live != nullptr ? CountLiveBefore(device, copies, target) : Array<int64_t>();
+  const int64_t* before = live_before.data();
+  const int32_t* rows = copies.rows.data();
+  const int32_t* earlier = copies.earlier.data();
+  ForEach(device, copies.rows.size(), [=] VERNIER_KERNEL(int64_t i) {
+    if ((before != nullptr ? before[i] - before[i - earlier[i]] : earlier[i]) <= most) return;
+    AtomicRef<uint32_t>(words[rows[i] / 32]).fetch_and(~(1U << (rows[i] % 32)), kRelaxed);
   });
   return bitmap;
 }

@@ -40,7 +40,7 @@ struct alignas(16) Task {
     const Reach reach = job.batch.reaches[query];
     return {
         probe.origin(),
-        {Cutoff::Within(probe, reach.max_distance), RowOf(job.target, reach.excluded_id), query}};
+        {Cutoff::Within(probe, reach.max_distance), job.target.RowOf(reach.excluded_id), query}};
   }
 };
 
@@ -107,7 +107,7 @@ void UncountExcluded(Backend& device, Target target, Batch batch,
                      int64_t* totals) {  // NOLINT(readability-non-const-parameter)
   ForEach(device, batch.size, [=] VERNIER_KERNEL(int64_t query) {
     const Reach reach = batch.reaches[query];
-    const int32_t row = RowOf(target, reach.excluded_id);
+    const int32_t row = target.RowOf(reach.excluded_id);
     if (row < 0 || !target.IsLive(row)) return;
     const double distance = Score(Solo{}, batch.formula, batch.Query(query),
                                   target.points.Row<T>(row), target.points.dim);

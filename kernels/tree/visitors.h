@@ -12,12 +12,6 @@
 
 namespace vernier::kernels {
 
-// The row with `id`, or -1 if the segment has none.
-VERNIER_INLINE int32_t RowOf(const Target& target, int64_t id) {
-  const bool held = id >= target.first_id && id - target.first_id < target.points.rows;
-  return held ? static_cast<int32_t>(id - target.first_id) : -1;
-}
-
 // A query's reach, in the terms of one tree.
 struct Quest {
   Cutoff cutoff;

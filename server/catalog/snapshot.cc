@@ -45,14 +45,12 @@ std::vector<kernels::SegmentRows> Snapshot::Range(int64_t first, int64_t count) 
 }
 
 absl::Status Snapshot::CheckDefined(const kernels::Metric& metric) const {
-  for (const auto& [segment, live] : segments) {
-    absl::Status status = segment->CheckDefined(metric);
-    if (status.ok()) continue;
-    if (segment->first_id() == 0) return status;
-    return {status.code(),
-            absl::StrCat(status.message(), " Rows count from id ", segment->first_id(), ".")};
-  }
-  return absl::OkStatus();
+  const auto undefined = kernels::FindUndefined(segments, metric);
+  if (!undefined) return absl::OkStatus();
+  const bool latitude = metric.kind == kernels::MetricKind::kHaversine;
+  return absl::InvalidArgumentError(absl::StrCat("The metric is undefined at row ", undefined->id,
+                                                 latitude ? ", column 0" : "", ": the point ",
+                                                 std::string(undefined->reason), "."));
 }
 
 absl::Status Snapshot::Read(kernels::Engine& engine, std::span<const int64_t> ids,

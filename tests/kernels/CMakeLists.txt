@@ -4,4 +4,5 @@ vernier_test(vernier-kernel-tests
           repeatable_test.cc scale_test.cc scan_bound_test.cc score_test.cc sizes_test.cc
           scipy_test.cc whitening_test.cc
           expansion_test.cc reduce_test.cc
+          lanes_test.cc live_set_test.cc
   LIBRARIES vernier_test_support absl::str_format absl::strings)

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <future>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "tests/kernels/problems.h"
 
 namespace vernier::kernels {
 namespace {
-
-using ::testing::HasSubstr;
 
 class EngineTest : public KernelTest {
  protected:
@@ -45,13 +45,35 @@ TEST_P(EngineTest, ReadReturnsTheBitsOfEveryChunk) {
   }
 }
 
-TEST_P(EngineTest, ASegmentRemembersWhatItsRowsAreUndefinedFor) {
-  const PointSet points(kFloat32, {{1, 2}, {3, 4}, {0, 0}});
-  const std::array chunks = {points.view().Slice(0, 2), points.view().Slice(2, 1)};
-  const auto segment = OrThrow(engine().Load(chunks, {.first_id = 100, .metrics = {Metric{}}}));
-  EXPECT_EQ(segment->CheckDefined({}), absl::OkStatus());
-  EXPECT_THAT(segment->CheckDefined({MetricKind::kCosine}),
-              StatusIs(absl::StatusCode::kInvalidArgument, HasSubstr("ow 2")));
+TEST_P(EngineTest, OnlyLiveRowsLeaveAMetricUndefined) {
+  const PointSet points(kFloat32, {{1, 2}, {0, 0}, {-3, 4}, {0, 0}});
+  const std::array chunks = {points.view().Slice(0, 2), points.view().Slice(2, 2)};
+  const SegmentOptions options = {.first_id = 100, .metrics = {Metric{}}};
+  std::vector<LiveSegment> set = {{OrThrow(engine().Load(chunks, options))}};
+  const auto undefined = [&](MetricKind kind) {
+    const std::optional<Undefined> found = FindUndefined(set, {kind});
+    return found ? std::to_string(found->id) + " " + std::string(found->reason) : "";
+  };
+  const auto keep = [&](uint32_t rows) {
+    set[0].live = OrThrow(engine().LoadBitmap(RowMask(set[0].segment->rows(), std::vector{rows})));
+  };
+  EXPECT_EQ(undefined(MetricKind::kEuclidean), "");
+  EXPECT_EQ(undefined(MetricKind::kCosine), "101 is all zeros");
+  keep(0b1101);
+  EXPECT_EQ(undefined(MetricKind::kCosine), "103 is all zeros");
+  set = {{OrThrow(engine().Compact(set, options))}};
+  EXPECT_EQ(undefined(MetricKind::kCorrelation), "103 is constant");
+  keep(0b011);
+  EXPECT_EQ(undefined(MetricKind::kCosine), "");
+  EXPECT_EQ(undefined(MetricKind::kJensenShannon), "102 has a value below zero");
+}
+
+TEST_P(EngineTest, ALoadTakesItsCallersWordForTheDefects) {
+  const PointSet points(kFloat32, {{1, 2}, {3, 4}});
+  Defects others;
+  others.Add(PointSet(kFloat32, {{1, 2}, {0, 0}}));
+  const LiveSegment part = {Load(points, {.defects = others.rows()})};
+  EXPECT_EQ(FindUndefined({&part, 1}, {MetricKind::kCosine}).value_or(Undefined{}).id, 1);
 }
 
 // Were a forced path to give way to direct tiles, the other tests would pass without testing it.

@@ -33,12 +33,12 @@ bool SameBits(const Neighbor& a, const Neighbor& b) {
   return a.id == b.id && std::bit_cast<uint64_t>(a.distance) == std::bit_cast<uint64_t>(b.distance);
 }
 
-std::vector<uint32_t> LiveWords(const Layout& layout, int64_t first, int64_t rows) {
-  std::vector<uint32_t> words(CeilDiv(rows, 32));
+RowMask LiveMask(const Layout& layout, int64_t first, int64_t rows) {
+  RowMask mask(rows, false);
   for (int64_t row = 0; row < rows; ++row) {
-    if (layout.IsLive(first + row)) words[row / 32] |= 1U << (row % 32);
+    if (layout.IsLive(first + row)) mask.Set(row);
   }
-  return words;
+  return mask;
 }
 
 }  // namespace
@@ -110,23 +110,40 @@ LoadedSet::LoadedSet(const Route& route, const Space& space, PointsView points,
   for (const int64_t end : ends) {
     if (end == first) continue;
     const PointsView rows = points.Slice(first, end - first);
+    const std::span<const int64_t> ids = layout.ids;
     LiveSegment& added = segments_.emplace_back();
-    added.segment = OrThrow(engine_->Load({&rows, 1}, {.first_id = layout.first_id + first,
-                                                       .metrics = {space.metric},
-                                                       .box = space.box,
-                                                       .path = route.path}));
+    added.segment =
+        OrThrow(engine_->Load({&rows, 1}, {.first_id = layout.first_id + first,
+                                           .ids = ids.empty() ? ids : ids.subspan(first, rows.rows),
+                                           .metrics = {space.metric},
+                                           .box = space.box,
+                                           .path = route.path}));
     if (!layout.live.empty()) {
-      added.live = OrThrow(engine_->LoadBitmap(LiveWords(layout, first, rows.rows)));
+      added.live = OrThrow(engine_->LoadBitmap(LiveMask(layout, first, rows.rows)));
     }
     first = end;
   }
   if (layout.reversed) std::ranges::reverse(segments_);
 }
 
+std::vector<LiveSegment> LoadedSet::Filter(const std::function<bool(int64_t)>& keeps) const {
+  std::vector<LiveSegment> filtered = segments_;
+  for (LiveSegment& part : filtered) {
+    RowMask mask(part.segment->rows(), false);
+    for (int64_t row = 0; row < mask.rows(); ++row) {
+      if (keeps(part.segment->ids().IdOf(row))) mask.Set(row);
+    }
+    mask &= part.Mask();
+    part.live = OrThrow(engine_->LoadBitmap(std::move(mask)));
+  }
+  return filtered;
+}
+
 Answer LoadedSet::Search(std::span<const QueryRows> queries, Goal goal,
-                         std::span<const Reach> reaches) const {
-  const SearchResult result = OrThrow(engine_->Search(
-      {.set = segments_, .metric = metric_, .goal = goal, .queries = queries, .reaches = reaches}));
+                         std::span<const Reach> reaches, DeniedLists denied_ids,
+                         std::span<const Filtered> filters) const {
+  const SearchResult result =
+      OrThrow(engine_->Search({segments_, metric_, goal, queries, reaches, denied_ids, filters}));
   Answer answer = {.totals = result.totals};
   for (int64_t query = 0; query < std::ssize(result.counts); ++query) {
     answer.lists.emplace_back(result.Of(query).begin(), result.Of(query).end());
@@ -135,7 +152,7 @@ Answer LoadedSet::Search(std::span<const QueryRows> queries, Goal goal,
     const std::vector<uint32_t>& words = result.marks[segment];
     for (int64_t row = 0; row < 32 * std::ssize(words); ++row) {
       if ((words[row / 32] >> (row % 32) & 1U) == 0) continue;
-      answer.marked_ids.push_back(segments_.at(segment).segment->first_id() + row);
+      answer.marked_ids.push_back(segments_.at(segment).segment->ids().IdOf(row));
     }
   }
   std::ranges::sort(answer.marked_ids);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <ostream>
 #include <span>
 #include <stdexcept>
@@ -67,11 +68,13 @@ class KernelTest : public test::BackendTest {
   Random random_{Seed()};
 };
 
-// How rows become a set. Row r has the id first_id + r, whichever segment holds it.
+// How rows become a set. A row has the same id whichever segment holds it.
 struct Layout {
   bool IsLive(int64_t row) const { return live.empty() || live[row]; }
+  int64_t IdOf(int64_t row) const { return ids.empty() ? first_id + row : ids[row]; }
 
   int64_t first_id = 0;
+  std::vector<int64_t> ids;   // If not empty, of each row: ascending within a segment.
   std::vector<int64_t> cuts;  // The rows that start a new segment, ascending.
   bool reversed = false;      // Lists the segments from last to first.
   std::vector<bool> live;     // Empty if all are.
@@ -95,8 +98,8 @@ class LoadedSet {
   LoadedSet(Engine& engine, Metric metric, std::vector<LiveSegment> segments)
       : engine_(&engine), metric_(std::move(metric)), segments_(std::move(segments)) {}
 
-  Answer Search(std::span<const QueryRows> queries, Goal goal,
-                std::span<const Reach> reaches) const;
+  Answer Search(std::span<const QueryRows> queries, Goal goal, std::span<const Reach> reaches,
+                DeniedLists denied_ids = {}, std::span<const Filtered> filters = {}) const;
   Answer Search(const QueryRows& queries, Goal goal, const Reach& reach) const {
     return Search({&queries, 1}, goal, {&reach, 1});
   }
@@ -110,6 +113,9 @@ class LoadedSet {
   }
 
   std::span<const LiveSegment> segments() const { return segments_; }
+
+  // The segments, with only the live rows whose ids `keeps`.
+  std::vector<LiveSegment> Filter(const std::function<bool(int64_t)>& keeps) const;
 
   // Of a set of one segment.
   const Segment& segment() const { return *segments_.front().segment; }

@@ -46,11 +46,12 @@ List InReach(const List& ranked, const Reach& reach, const Layout& layout) {
   List list;
   for (const auto [distance, row] : ranked) {
     if (distance > reach.max_distance) break;
-    const Neighbor neighbor = {distance, layout.first_id + row};
+    const Neighbor neighbor = {distance, layout.IdOf(row)};
     if (layout.IsLive(row) && neighbor.id != reach.excluded_id && reach.after < neighbor) {
       list.push_back(neighbor);
     }
   }
+  if (!layout.ids.empty()) std::sort(list.begin(), list.end());  // Ties go by id, not by row.
   return list;
 }
 
@@ -69,11 +70,13 @@ Ranking::Ranking(Engine& engine, const Problem& problem)
                     [&](int64_t query) { Verify(problem, query, lists_.at(query)); });
 }
 
-Answer Ranking::Expect(Goal goal, std::span<const Reach> reaches, const Layout& layout) const {
+Answer Ranking::Expect(Goal goal, std::span<const Reach> reaches, const Layout& layout,
+                       const Allows& allows) const {
   Answer answer;
   for (int64_t query = 0; query < queries(); ++query) {
     const Reach& reach = reaches[reaches.size() == 1 ? 0 : query];
     List list = InReach(Of(query), reach, layout);
+    if (allows) std::erase_if(list, [&](const Neighbor& next) { return !allows(query, next.id); });
     if (goal == Goal::kMark) {
       std::ranges::transform(list, std::back_inserter(answer.marked_ids), &Neighbor::id);
     }

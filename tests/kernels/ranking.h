@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -29,7 +30,10 @@ class Ranking {
   const List& Of(int64_t query) const { return lists_[query]; }
   int64_t queries() const { return std::ssize(lists_); }
 
-  Answer Expect(Goal goal, std::span<const Reach> reaches, const Layout& layout = {}) const;
+  // allows(query, id) says whether a query may return a live point. If it is null, all may.
+  using Allows = std::function<bool(int64_t, int64_t)>;
+  Answer Expect(Goal goal, std::span<const Reach> reaches, const Layout& layout = {},
+                const Allows& allows = nullptr) const;
   Answer Expect(Goal goal, const Reach& reach) const { return Expect(goal, {&reach, 1}); }
 
  private:

@@ -10,7 +10,8 @@ namespace vernier::kernels {
 class TrialTest : public KernelTest {
  protected:
   // On each route, lays the points out at random and asks random questions of every goal: segments,
-  // dead rows, resident queries, limits, radii on and beside a point, excluded ids and pages.
+  // ids with gaps, dead rows, resident queries, limits, radii on and beside a point, excluded and
+  // denied ids, filters and pages.
   void ExpectExactOnAnyRequest(const Problem& problem);
 
   // On each route, with one segment, asks each of `reaches` of all the queries.

@@ -1,0 +1,39 @@
+// How much of the host's memory the CPU backend may take.
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <fstream>
+#include <limits>
+#include <string>
+
+#include "kernels/cpu/device.h"
+
+namespace vernier::kernels {
+namespace {
+
+// Counts the page cache, which the kernel gives up on demand.
+int64_t AvailableToMachine() {
+  std::ifstream lines("/proc/meminfo");
+  std::string name;
+  for (int64_t kibibytes = 0; lines >> name >> kibibytes;) {
+    if (name == "MemAvailable:") return kibibytes << 10;
+    lines.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
+  }
+  return int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
+}
+
+}  // namespace
+
+// The margin is wide, since requests and replies live in the same memory.
+int64_t CpuDevice::AvailableBytes() const {
+  int64_t bytes = AvailableToMachine();
+  // A container's limit, under either version of cgroups. Without one there is no number to read.
+  for (const char* path :
+       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
+    if (int64_t limit = 0; std::ifstream(path) >> limit) bytes = std::min(bytes, limit);
+  }
+  return bytes - bytes / 4;
+}
+
+}  // namespace vernier::kernels

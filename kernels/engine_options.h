@@ -1,0 +1,37 @@
+// How much of its device an engine may use, and what it does when the device fails.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+
+#include "absl/status/status.h"
+
+namespace vernier::kernels {
+
+struct EngineOptions {
+  // The most device memory to hold. If 0, what the device has free, less a margin.
+  int64_t memory_bytes = 0;
+
+  // The device has hung if one step of a call takes this long. If 0, a minute on a GPU and ten on
+  // the CPU.
+  std::chrono::milliseconds hang_limit{0};
+
+  // Told once, on any thread and with no lock held, that the device has failed for good: a sticky
+  // error, or a hang. The call that hung may never return.
+  std::function<void(const absl::Status&)> on_failure;
+
+  // For tests. Runs wherever a call ends by waiting for the device. It may block, as a hung launch
+  // would, or throw DeviceError: once for a passing fault, and every time for a sticky one.
+  std::function<void()> on_wait;
+};
+
+// In bytes of device memory.
+struct MemoryUse {
+  int64_t limit = 0;
+  int64_t resident_limit = 0;  // The rest of `limit` is kept for queries.
+  int64_t resident = 0;        // Segments, and what building one has reserved.
+  int64_t working = 0;         // Queries, bitmaps and copies of rows. May use all that is free.
+};
+
+}  // namespace vernier::kernels

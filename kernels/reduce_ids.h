@@ -1,0 +1,16 @@
+// A reduction in its caller's terms. The kernels know only dense ids, and one excluded id a query.
+#pragma once
+
+#include "kernels/device.h"
+#include "kernels/reduce/reduction.h"
+#include "kernels/requests.h"
+
+namespace vernier::kernels {
+
+// A query that denies ids is reduced under a bitmap without them, with any neighbours that deny the
+// same. Subtracting their distances instead could cancel every digit of a sum.
+//
+// A result too large for float64 is not finite.
+ReduceResult ReduceByIds(Device& device, const ReduceRequest& request);
+
+}  // namespace vernier::kernels
