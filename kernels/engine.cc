@@ -88,13 +88,17 @@ absl::StatusOr<SharedSegment> Engine::Load(std::span<const PointsView> chunks,
                                            const SegmentOptions& options) {
   PointsView shape = chunks.front().Slice(0, 0);
   for (const PointsView& chunk : chunks) shape.rows += chunk.rows;
+  const int64_t reserved = BytesToBuild(shape, options);
+  if (absl::Status room = CheckRoom(reserved); !room.ok()) return room;
+
+  // Before taking a lane, where a long pass on the host would look like a hang.
+  SegmentOptions inspected = options;
+  Defects defects;
+  if (options.defects.empty()) {
+    for (const PointsView& chunk : chunks) defects.Add(chunk);
+    inspected.defects = defects.rows();
+  }
   const auto load = [&](Device& device) -> absl::StatusOr<SharedSegment> {
-    SegmentOptions inspected = options;
-    Defects defects;
-    if (options.defects.empty()) {
-      for (const PointsView& chunk : chunks) defects.Add(chunk);
-      inspected.defects = defects.rows();
-    }
     Array<std::byte> values(device, shape.bytes());
     std::byte* end = values.data();
     for (const PointsView& chunk : chunks) {
@@ -104,7 +108,7 @@ absl::StatusOr<SharedSegment> Engine::Load(std::span<const PointsView> chunks,
     return std::make_shared<const Segment>(device, std::move(values), shape.type, shape.dim,
                                            inspected);
   };
-  return lanes_->Run(LaneToBuild(shape), load, BytesToBuild(shape, options));
+  return lanes_->Run(LaneToBuild(shape), load, reserved);
 }
 
 absl::StatusOr<SharedSegment> Engine::Gather(std::span<const SegmentRows> runs,

@@ -42,8 +42,8 @@ Segment::Segment(Device& device, Array<std::byte> values, DataType type, int dim
       box_(options.box),
       half_box_(Array<double>::CopyOf(device, HalfBox(options.box))),
       path_(options.path),
-      all_defects_(std::reduce(options.defects.begin(), options.defects.end(), DefectSet{0},
-                               std::bit_or<DefectSet>())) {
+      all_defects_(std::accumulate(options.defects.begin(), options.defects.end(), DefectSet{0},
+                                   std::bit_or<>())) {
   if (all_defects_ != 0) defects_.assign(options.defects.begin(), options.defects.end());
   for (const Metric& metric : options.metrics) AddIndex(device, metric, options.path);
   const bool ties_cost = std::ranges::any_of(options.metrics, [&](const Metric& metric) {

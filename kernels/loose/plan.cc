@@ -46,7 +46,8 @@ std::vector<bool> ChooseLoose(std::span<const LiveSegment> set, const Batch& bat
     if (parts > 0 && segment.type() != type) continue;
     // The largest segment's own index gives the bound that makes the others cheap.
     const bool minor = i != by_size.back() || size < segment.rows();
-    if (size * kScanGain > segment.rows() && !(minor && size <= cheap_rows)) continue;
+    const bool cheaper = size * kScanGain <= segment.rows() || (minor && size <= cheap_rows);
+    if (!cheaper) continue;
     loose[i] = true;
     type = segment.type();
     rows += size;
