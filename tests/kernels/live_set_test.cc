@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -108,6 +109,20 @@ TEST_P(LiveSetTest, AMatrixOfGatheredRowsHasOnlyTheLiveOnes) {
   EXPECT_THAT(row, ElementsAre(30, 20, 10, 40));
 }
 
+// Over the live points whose ids count.
+test::Truth TrueSum(const Problem& problem, const Layout& layout, int64_t query,
+                    const std::function<bool(int64_t)>& counts) {
+  test::Truth sum{0, 0};
+  for (int64_t row = 0; row < problem.points.rows(); ++row) {
+    if (!layout.IsLive(row) || !counts(layout.IdOf(row))) continue;
+    const test::Truth truth = test::TrueDistance(
+        problem.space, problem.queries, query, problem.points, row,
+        problem.points.type() == kFloat32 ? test::kFloat32MatrixTolerance : test::kScoreTolerance);
+    sum = {sum.value + truth.value, sum.tolerance + truth.tolerance};
+  }
+  return sum;
+}
+
 // The outlier is denied to some queries, whose sums must show no trace of it.
 TEST_P(LiveSetTest, ReductionsLeaveOutExcludedAndDeniedIds) {
   constexpr int64_t kRows = 300;
@@ -145,14 +160,7 @@ TEST_P(LiveSetTest, ReductionsLeaveOutExcludedAndDeniedIds) {
         const auto counts = [&](int64_t id) {
           return id != excluded[query] && std::ranges::count(denied[query], id) == 0;
         };
-        test::Truth sum{0, 0};
-        for (int64_t row = 0; row < kRows; ++row) {
-          if (!layout.IsLive(row) || !counts(layout.IdOf(row))) continue;
-          const test::Truth truth = test::TrueDistance(
-              problem.space, problem.queries, query, problem.points, row,
-              type == kFloat32 ? test::kFloat32MatrixTolerance : test::kScoreTolerance);
-          sum = {sum.value + truth.value, sum.tolerance + truth.tolerance};
-        }
+        const test::Truth sum = TrueSum(problem, layout, query, counts);
         EXPECT_NEAR(sums.at(query), sum.value, sum.tolerance) << Describe(problem) << query;
         total = {total.value + sum.value, total.tolerance + sum.tolerance};
 

@@ -20,7 +20,7 @@ namespace {
 void DrawIds(Random& random, int64_t rows, Layout& layout) {
   std::vector<int64_t> ends = layout.cuts;
   ends.push_back(rows);
-  const int64_t step = random.Pick<int64_t>({1, 1, INT64_MAX / 64 / rows});
+  const auto step = random.Pick<int64_t>({1, 1, INT64_MAX / 64 / rows});
   std::set<int64_t> live_ids;
   for (const int64_t end : ends) {
     int64_t id = -8 * rows * step;
