@@ -47,11 +47,13 @@ if(VERNIER_CUDA)
     cuda/loose.cu
     cuda/primitives.cu
     cuda/product_matrix.cu
+    cuda/product_roots.cu
     cuda/reduce.cu
     cuda/scan.cu
     cuda/scan_hopper.cu
     cuda/scan_portable.cu
     cuda/tile.cu
+    cuda/tiles.cu
     cuda/tree.cu)
   target_compile_definitions(vernier_kernels PRIVATE VERNIER_CUDA)
   # Linked statically, so that the binary also starts where there is no driver.

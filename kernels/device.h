@@ -42,6 +42,7 @@ class Index {
 //   ForEach, ForEachTeam      See team.h.
 //   ForEachWalk               Has a team Run each task that one thread has Planned: tree/search.h.
 //   ForEachPair               See tile/pairs.h.
+//   SumRoots, TallyQueries    See reduce/roots.h and reduce/scores.h.
 //   Scan, ScanLayout          See scan/job.h. The layout pads rows to a multiple of its kChunk.
 //   Tighten                   See refine/candidates.h.
 //   ShortList, LongList       See tree/visitors.h. The first holds up to kLanes points.
@@ -90,12 +91,12 @@ class Device : public Memory {
   virtual int64_t LooseValues() const = 0;
   virtual void SearchLoose(const LooseJob& job, Answers& answers) = 0;
 
-  // Two ways to a matrix's entries. `origin` is one row near the block's, as the caller gave it.
-  virtual void WriteBlock(const PairBlock& block, PointsView origin, const Entries& entries) = 0;
+  // Two ways to a matrix's entries. `around` is rows like the block's, the same for every slice.
+  virtual void WriteBlock(const PairBlock& block, PointsView around, const Entries& entries) = 0;
   virtual void WriteLongRows(PointsView rows, PointsView columns, const Formula& formula,
                              const Entries& entries) = 0;
 
-  // A result too large for float64 is not finite.
+  // A distance too large for float64 may leave a result that is not finite.
   virtual ReduceResult Reduce(const ReduceJob& job) = 0;
 };
 

@@ -48,7 +48,7 @@ SearchResult SearchOnDevice(Device& device, const SearchRequest& request, const 
 
 bool IsInRange(const ReduceResult& result) {
   return std::isfinite(result.total) &&
-         std::ranges::all_of(result.sums, [](double sum) { return std::isfinite(sum); }) &&
+         std::ranges::all_of(result.long_sums, [](LongSum sum) { return std::isfinite(sum); }) &&
          std::ranges::all_of(result.farthest, [](const Neighbor& farthest) {
            return farthest.id == kNoId || std::isfinite(farthest.distance);
          });
@@ -180,8 +180,14 @@ absl::StatusOr<ReduceResult> Engine::Reduce(const ReduceRequest& request) {
   return lanes_->Run(LaneKind::kQueries, [&](Device& device) -> absl::StatusOr<ReduceResult> {
     ReduceResult result = ReduceByIds(device, request);
     if (IsInRange(result)) return result;
-    return absl::OutOfRangeError("A result is too large for float64; scale the points.");
+    return absl::OutOfRangeError("A distance is too large for float64; scale the points.");
   });
+}
+
+absl::StatusOr<std::optional<double>> Engine::Resume(PendingTotal& total) {
+  return lanes_->Run(
+      LaneKind::kQueries,
+      [&](Device& device) -> absl::StatusOr<std::optional<double>> { return total.Step(device); });
 }
 
 }  // namespace vernier::kernels

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -86,8 +87,12 @@ class Engine {
   // stores no matrix. A sum is within 2e-6 of the sum of the scores if the queries and the set are
   // all float32, and otherwise within 1e-12; for `dot`, of the sum of the products of the norms. An
   // empty sum is 0. The same request always gives the same bits, and a query's own result does not
-  // depend on the other queries. OUT_OF_RANGE if a result is too large for float64.
+  // depend on the other queries. OUT_OF_RANGE if a distance too large for float64 spoils a result.
   absl::StatusOr<ReduceResult> Reduce(const ReduceRequest& request);
+
+  // Takes the next step of a total that Reduce left pending, and gives the total after the last.
+  // A failure ends it.
+  absl::StatusOr<std::optional<double>> Resume(PendingTotal& total);
 
  private:
   explicit Engine(std::unique_ptr<Lanes> lanes);

@@ -25,7 +25,10 @@ bool WriteMatrix(Device& device, const Metric& metric, PointsView rows, const Se
                           .points = scored.points,
                           .paired = form.paired,
                           .rough = !form.paired};
-    device.WriteBlock(block, scoring.RowsOf(*columns.segment, 0, 1).points, entries);
+    // Ranks may have to be made for the purpose, so there a few rows must do.
+    const int64_t all = columns.segment->rows();
+    const int64_t around = metric.kind == MetricKind::kSpearman ? Min<int64_t>(all, 15) : all;
+    device.WriteBlock(block, scoring.RowsOf(*columns.segment, 0, around).points, entries);
   }
   return overflowed.Read(0) == 0;
 }

@@ -23,7 +23,17 @@ ReduceResult NothingReduced(Reduction reduction, int64_t queries) {
 // Takes in what some of the rows gave to the queries from `first` on.
 void Join(const ReduceResult& part, int64_t first, ReduceResult& whole) {
   whole.total += part.total;
-  for (int64_t i = 0; i < std::ssize(part.sums); ++i) whole.sums[first + i] += part.sums[i];
+  whole.pending.insert(whole.pending.end(), part.pending.begin(), part.pending.end());
+  if (!part.long_sums.empty() && whole.long_sums.empty()) {
+    whole.long_sums.assign(whole.sums.begin(), whole.sums.end());
+  }
+  for (int64_t i = 0; i < std::ssize(part.sums); ++i) {
+    if (whole.long_sums.empty()) {
+      whole.sums[first + i] += part.sums[i];
+    } else {
+      whole.sums[first + i] = static_cast<double>(whole.long_sums[first + i] += part.SumOf(i));
+    }
+  }
   for (int64_t i = 0; i < std::ssize(part.farthest); ++i) {
     const Neighbor& offer = part.farthest[i];
     Neighbor& best = whole.farthest[first + i];
@@ -57,9 +67,12 @@ struct Run {
 
 // The segments with dense ids are reduced together, and each of the others alone, by row numbers.
 void ReduceRun(Device& device, const ReduceRequest& request, const Run& run, ReduceResult& whole) {
+  // Runs may be many, and each pending total holds a copy of the points.
+  const bool finishes = request.reduction == Reduction::kSlicedTotal && !request.denied_ids.empty();
+  const Reduction reduction = finishes ? Reduction::kTotal : request.reduction;
   const auto reduce = [&](std::span<const LiveSegment> set, std::span<const int64_t> excluded) {
     const auto copy = Array<int64_t>::CopyOf(device, excluded);
-    return ReduceSet(device, set, request.metric, request.reduction, {run.points, copy.data()});
+    return ReduceSet(device, set, request.metric, reduction, {run.points, copy.data()});
   };
   std::vector<LiveSegment> dense;
   for (const LiveSegment& given : request.set) {

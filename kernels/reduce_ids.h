@@ -10,7 +10,7 @@ namespace vernier::kernels {
 // A query that denies ids is reduced under a bitmap without them, with any neighbours that deny the
 // same. Subtracting their distances instead could cancel every digit of a sum.
 //
-// A result too large for float64 is not finite.
+// A distance too large for float64 may leave a result that is not finite.
 ReduceResult ReduceByIds(Device& device, const ReduceRequest& request);
 
 }  // namespace vernier::kernels

@@ -46,7 +46,7 @@ class CpuDevice final : public Device {
   void NameRows(const int64_t* ids, Answers& answers) override;
   int64_t LooseValues() const override { return int64_t{1} << 17; }
   void SearchLoose(const LooseJob& job, Answers& answers) override;
-  void WriteBlock(const PairBlock& block, PointsView origin, const Entries& entries) override;
+  void WriteBlock(const PairBlock& block, PointsView around, const Entries& entries) override;
   void WriteLongRows(PointsView rows, PointsView columns, const Formula& formula,
                      const Entries& entries) override;
   ReduceResult Reduce(const ReduceJob& job) override;

@@ -71,7 +71,7 @@ Answers CpuDevice::SearchDirect(const Target& target, const Batch& batch,
   return SearchDirectly(*this, target, batch, only);
 }
 
-void CpuDevice::WriteBlock(const PairBlock& block, PointsView /*origin*/, const Entries& entries) {
+void CpuDevice::WriteBlock(const PairBlock& block, PointsView /*around*/, const Entries& entries) {
   ForEachPair(*this, block, entries);
 }
 

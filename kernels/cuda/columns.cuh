@@ -45,18 +45,14 @@ Array<Frame> FramesOfColumns(CudaDevice& device, PairBlock block) {
   return frames;
 }
 
-// Each lane has some pairs left undone, as the bits of `undone`; `locate` maps a lane and a bit to
-// the pair's (member, column). The whole warp measures each from its rows, and gives it to `sink`.
-template <typename Steps, typename Locate, typename Sink>
-__device__ void FinishUndone(const Columns& columns, uint32_t undone, const Locate& locate,
-                             const Sink& sink) {
-  const Warp warp = Warp::Current();
+// Each lane has some pairs left undone, as the bits of `undone`. The whole warp runs
+// body(lane, bit) for each.
+template <typename Body>
+__device__ void ForEachUndone(uint32_t undone, const Body& body) {
   for (uint32_t lanes = __ballot_sync(kAllLanes, undone != 0); lanes != 0; lanes &= lanes - 1) {
     const int lane = LowestBit(lanes);
     for (uint32_t bits = Shuffle(undone, lane); bits != 0; bits &= bits - 1) {
-      const auto [member, column] = locate(lane, LowestBit(bits));
-      const double distance = columns.Rescaled<Steps>(warp, member, column);
-      warp.Once([&] { sink(member, column, distance); });
+      body(lane, LowestBit(bits));
     }
   }
 }

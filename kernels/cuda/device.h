@@ -58,7 +58,7 @@ class CudaDevice final : public Device {
   void NameRows(const int64_t* ids, Answers& answers) override;
   int64_t LooseValues() const override { return int64_t{1} << 25; }
   void SearchLoose(const LooseJob& job, Answers& answers) override;
-  void WriteBlock(const PairBlock& block, PointsView origin, const Entries& entries) override;
+  void WriteBlock(const PairBlock& block, PointsView around, const Entries& entries) override;
   void WriteLongRows(PointsView rows, PointsView columns, const Formula& formula,
                      const Entries& entries) override;
   ReduceResult Reduce(const ReduceJob& job) override;
@@ -91,6 +91,7 @@ class CudaDevice final : public Device {
   void Sort(Array<Key>& keys, Array<int32_t>& values, int bits);
 
   cudaStream_t stream() const { return stream_; }
+  bool hopper() const { return hopper_; }
 
  private:
   std::string name_;

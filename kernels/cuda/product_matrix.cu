@@ -3,10 +3,11 @@
 // the result. The few entries that cancel further, equal rows among them, are measured directly.
 #include "kernels/cuda/product_matrix.h"
 
+#include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "kernels/cuda/columns.cuh"
-#include "kernels/refine/candidates.h"
 #include "kernels/tile/step.h"
 
 namespace vernier::kernels {
@@ -136,10 +137,13 @@ __global__ void __launch_bounds__(256, 2) ProductKernel(const __grid_constant__ 
     }
   }
   __syncwarp();  // The undone are written again.
-  const auto locate = [&](int owner, int i) {
-    return Pair{row_of(owner, i / 2), job.panel.first + column_of(owner, i / 2) + i % 2};
-  };
-  FinishUndone<Steps<Fold::kSquares>>(job.columns, undone, locate, job.entries);
+  ForEachUndone(undone, [&](int owner, int i) {
+    const Warp warp = Warp::Current();
+    const int32_t row = row_of(owner, i / 2);
+    const int32_t column = job.panel.first + column_of(owner, i / 2) + i % 2;
+    const double distance = job.columns.Rescaled<Steps<Fold::kSquares>>(warp, row, column);
+    warp.Once([&] { job.entries(row, column, distance); });
+  });
 }
 
 }  // namespace
@@ -172,12 +176,37 @@ struct PanelValues {
   __device__ double operator()(int64_t row, int axis) const { return columns(first + row, axis); }
 };
 
-void WriteProductMatrix(CudaDevice& device, const PairBlock& block, PointsView origin,
+// Along each axis, the median of a few transformed rows from all over `points`. An origin far from
+// the rest would make every entry cancel, and a few outliers do not move this one.
+Array<double> RobustCentre(CudaDevice& device, PointsView points, const Formula& formula) {
+  constexpr int64_t kMostSamples = 15;
+  const int64_t count = Min(points.rows, kMostSamples);
+  std::vector<int64_t> rows(count);
+  for (int64_t i = 0; i < count; ++i) rows[i] = (2 * i + 1) * points.rows / (2 * count);
+  const Array<std::byte> given(device, points.Slice(0, count).bytes());
+  device.Gather(points, Array<int64_t>::CopyOf(device, rows), given.data());
+  const int width = points.dim;
+  const Array<double> samples(device, count * width);
+  device.Prepare({given.data(), points.type, count, width}, formula, samples.data());
+
+  Array<double> centre(device, width);
+  const double* values = samples.data();
+  double* out = centre.data();
+  ForEach(device, samples.size(), [=] VERNIER_KERNEL(int64_t i) {
+    int rank = 0;
+    for (int64_t j = i % width; j < count * width; j += width) {
+      rank += values[j] < values[i] || (values[j] == values[i] && j < i) ? 1 : 0;
+    }
+    if (rank == count / 2) out[i % width] = values[i];
+  });
+  return centre;
+}
+
+void WriteProductMatrix(CudaDevice& device, const PairBlock& block, PointsView around,
                         const Entries& entries) {
   constexpr int64_t kPanelValues = int64_t{1} << 25;
   const Batch& batch = block.batch;
-  const Array<double> centre(device, batch.width);
-  device.Prepare(origin, batch.formula, centre.data());
+  const Array<double> centre = RobustCentre(device, around, batch.formula);
   const Array<Frame> frames =
       WithType(block.points.type, [&]<typename T>(T) { return FramesOfColumns<T>(device, block); });
   Array<double> left;

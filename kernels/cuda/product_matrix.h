@@ -8,9 +8,9 @@
 
 namespace vernier::kernels {
 
-// For sm_90, a fold of squares that HasStep, and float32 entries. `origin` is one row near the
-// rest.
-void WriteProductMatrix(CudaDevice& device, const PairBlock& block, PointsView origin,
+// For sm_90, a fold of squares that HasStep, and float32 entries. The origin is chosen from the
+// rows of `around`.
+void WriteProductMatrix(CudaDevice& device, const PairBlock& block, PointsView around,
                         const Entries& entries);
 
 }  // namespace vernier::kernels

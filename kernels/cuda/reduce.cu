@@ -1,9 +1,46 @@
 // Reductions on the GPU.
+#include <utility>
+
 #include "kernels/cuda/device.h"
 #include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/product_roots.h"
+#include "kernels/cuda/tiles.h"
 #include "kernels/reduce/reduce.h"
+#include "kernels/tile/tiled.h"
 
 namespace vernier::kernels {
+
+Array<double> SumRoots(CudaDevice& device, const ReduceQueries& queries, const Target& target) {
+  return device.hopper() && target.points.dim == kProductRootsDim
+             ? SumProductRoots(device, queries, target)
+             : SumRootsDirectly(device, queries, target);
+}
+
+// Tiles are rough, so those that may hold a query's farthest point are then scored.
+Array<Tally> TallyQueries(CudaDevice& device, const TallyJob& job) {
+  const PointsView queries = job.queries.points;
+  // The error of a rough dot product is no share of it.
+  const bool tiled = HasTile(job.formula, queries.dim) && queries.dim > kNarrow &&
+                     !(job.exact && job.formula.fold == Fold::kProducts);
+  if (!tiled) return ScoreQueries(device, job);
+
+  const auto count = static_cast<int32_t>(queries.rows);
+  const PairBlock block{.batch = {.queries = queries.Row<double>(0),
+                                  .size = count,
+                                  .width = queries.dim,
+                                  .single = job.single,
+                                  .formula = job.formula},
+                        .members = {.size = count},
+                        .points = job.target.points,
+                        .rough = true};
+  Array<Tally> tiles(device, count * CeilDiv(job.target.points.rows, kTileSide));
+  TilePairs(device, block, TallySink{job.queries, job.target, tiles.data()});
+  if (job.exact && !IsTileExact(job.formula)) {
+    const Array<Tally> rough = JoinRows(device, tiles.data(), tiles.size() / count, count);
+    tiles = ScoreChunks(device, job, {kTileSide, tiles.data(), rough.data()});
+  }
+  return JoinRows(device, std::move(tiles), count);
+}
 
 ReduceResult CudaDevice::Reduce(const ReduceJob& job) { return RunReduction(*this, job); }
 

@@ -1,22 +1,19 @@
 // Direct tiles on the GPU.
 #include <cstdint>
 
-#include "kernels/cuda/columns.cuh"
 #include "kernels/cuda/device.h"
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/product_matrix.h"
-#include "kernels/cuda/tile_kernel.cuh"
+#include "kernels/cuda/tiles.h"
 #include "kernels/metric/score.h"
 #include "kernels/tile/direct.h"
 #include "kernels/tile/entries.h"
 #include "kernels/tile/long_rows.h"
 #include "kernels/tile/pairs.h"
 #include "kernels/tile/step.h"
+#include "kernels/tile/tiled.h"
 
 namespace vernier::kernels {
-
-// Up to this many axes, a tile would spend more on staging than on arithmetic.
-constexpr int kNarrow = 4;
 
 template <typename Steps, typename T>
 __device__ __noinline__ double RescaledPair(const double* query, const T* row, int dim,
@@ -99,25 +96,6 @@ void ScoreEachPair(CudaDevice& device, const PairBlock& block, Sink sink) {
 }
 
 template <typename Sink>
-void TilePairs(CudaDevice& device, const PairBlock& block, const Sink& sink) {
-  const Array<Frame> frames =
-      WithType(block.points.type, [&]<typename T>(T) { return FramesOfColumns<T>(device, block); });
-  const int64_t tiles =
-      CeilDiv(block.members.size, TileShape::kSide) * CeilDiv(block.columns(), TileShape::kSide);
-  const auto launch = [&](auto kernel) {
-    Launch(device, kernel, tiles, TileShape::kThreads, Columns{block, frames.data()}, sink);
-  };
-  const bool single = block.batch.single && block.points.type == DataType::kFloat32;
-  if (single && block.batch.formula.fold == Fold::kSum) {
-    return launch(block.batch.width <= TileShape::kMaxSingleWidth
-                      ? TileKernel<Steps<Fold::kSum>, float, float, Sink>
-                      : TileKernel<Steps<Fold::kSum>, float, double, Sink>);
-  }
-  WithSteps(block.batch.formula,
-            [&]<typename Steps>(Steps) { launch(TileKernel<Steps, double, double, Sink>); });
-}
-
-template <typename Sink>
 void ForEachPair(CudaDevice& device, const PairBlock& block, const Sink& sink) {
   const Formula& formula = block.batch.formula;
   const bool steps = HasStep(formula) && !block.paired;
@@ -131,7 +109,8 @@ void ForEachPair(CudaDevice& device, const PairBlock& block, const Sink& sink) {
         Launch(device, kernel, blocks, kBlockThreads, block, sink);
       });
     });
-  } else if (steps && block.rough && block.batch.width <= kMaxTileWidth) {
+  } else if (block.rough && HasTile(formula, block.batch.width) &&
+             (steps || block.batch.width > kNarrow)) {
     TilePairs(device, block, sink);
   } else {
     ScoreEachPair(device, block, sink);
@@ -143,12 +122,12 @@ Answers CudaDevice::SearchDirect(const Target& target, const Batch& batch,
   return SearchDirectly(*this, target, batch, only);
 }
 
-void CudaDevice::WriteBlock(const PairBlock& block, PointsView origin, const Entries& entries) {
+void CudaDevice::WriteBlock(const PairBlock& block, PointsView around, const Entries& entries) {
   const Formula& formula = block.batch.formula;
   const bool product = hopper_ && block.rough && HasStep(formula) &&
                        formula.fold == Fold::kSquares && entries.form.type == DataType::kFloat32 &&
                        block.batch.width > kNarrow && block.batch.width <= kMaxTileWidth;
-  if (product) return WriteProductMatrix(*this, block, origin, entries);
+  if (product) return WriteProductMatrix(*this, block, around, entries);
   ForEachPair(*this, block, entries);
 }
 

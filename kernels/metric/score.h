@@ -119,7 +119,7 @@ VERNIER_OUTLINE double ScoreUntransformed(Team team, Fold fold, const double* we
       return Hamming(team, dim, a, b);
     case Fold::kJaccard:
     case Fold::kDice:
-      return SetDistance(team, dim, fold == Fold::kDice ? 2 : 1, a, b);
+      return SetDistance(team, dim, fold, a, b);
     default:
       return WhitenedLength(team, fold, weights, dim, a, b);
   }

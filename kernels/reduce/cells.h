@@ -105,6 +105,10 @@ Array<float> CopyRows(Backend& device, PointsView points, const Row* rows, int64
   return copy;
 }
 
+inline PointsView ViewOfCloud(const Array<float>& cloud) {
+  return {cloud.data(), DataType::kFloat32, cloud.size() / kCellDim, kCellDim};
+}
+
 // The live rows of all the targets, with kCellDim coordinates each.
 template <typename Backend>
 Array<float> GatherCloud(Backend& device, std::span<const Target> targets) {
@@ -158,24 +162,36 @@ void TakeMoments(Backend& device, CellsView cells, double* moments) {
   });
 }
 
-// `cloud` has at least one point, and is as GatherCloud returns it.
+// The three steps from a cloud to its cells, in order. `cloud` has at least one point, and is as
+// GatherCloud returns it.
 template <typename Backend>
-Cells CutIntoCells(Backend& device, Array<float> cloud, int most_points) {
+Array<Depth> SortCloud(Backend& device, Array<float>& cloud) {
+  const PlacedRows placed{ViewOfCloud(cloud)};
+  CurveOrder curve = SortAlongCurve(device, placed, FitGridToAll(device, placed).data());
+  cloud = CopyRows(device, placed.points, curve.rows.data(), placed.points.rows);
+  return std::move(curve.depths);
+}
+
+template <typename Backend>
+Cells CutIntoCells(Backend& device, Array<float> cloud, const Array<Depth>& depths,
+                   int most_points) {
   const int64_t size = cloud.size() / kCellDim;
-  const PlacedRows placed{{cloud.data(), DataType::kFloat32, size, kCellDim}};
-  const CurveOrder curve = SortAlongCurve(device, placed, FitGridToAll(device, placed).data());
   Cells cells{.most_points = most_points,
-              .points = CopyRows(device, placed.points, curve.rows.data(), size),
-              .firsts = Select(device, size, StartsCell{curve.depths.data(), size, most_points})};
+              .points = std::move(cloud),
+              .firsts = Select(device, size, StartsCell{depths.data(), size, most_points})};
   // Points that crowd ever closer peel off their cells one by one.
   if (cells.firsts.size() > 4 * CeilDiv(size, most_points)) {
     cells.firsts = Select(device, size, StartsCell{nullptr, size, most_points});
   }
+  return cells;
+}
+
+template <typename Backend>
+void MeasureCells(Backend& device, Cells& cells) {
   cells.balls = {device, cells.firsts.size() - 1};
   cells.moments = {device, cells.balls.size() * kTerms};
   FitBalls(device, cells.view(), cells.balls.data());
   TakeMoments(device, cells.view(), cells.moments.data());
-  return cells;
 }
 
 }  // namespace vernier::kernels

@@ -4,18 +4,15 @@
 // the pair is far, and done; the near pairs are measured point by point. With about n^(1/3) points
 // to a cell both parts take time in proportion to n^(4/3), and no traversal is needed.
 //
-// docs/reductions.md adds up the errors.
+// These are the kernels; far_total.h runs them. docs/reductions.md adds up the errors.
 #pragma once
 
 #include <cmath>
 #include <cstdint>
-#include <optional>
-#include <utility>
 
 #include "kernels/memory.h"
 #include "kernels/reduce/cells.h"
 #include "kernels/reduce/expansion.h"
-#include "kernels/reduce/job.h"
 #include "kernels/reduce/partials.h"
 #include "kernels/reduce/roots.h"
 #include "kernels/team.h"
@@ -45,21 +42,22 @@ VERNIER_INLINE double FarMean(const CellsView& a, int64_t i, const CellsView& b,
   return estimate.error <= allowance ? estimate.value : -1;
 }
 
-// A lower bound on the total: two cells are on average no nearer than their centroids.
+// For `count` cells of `a` from `first` on, lower bounds on their totals: two cells are on average
+// no nearer than their centroids.
 template <typename Backend>
-double LeastTotal(Backend& device, CellsView a, CellsView b) {
-  Array<double> partials(device, a.count);
+Array<double> LeastTotals(Backend& device, CellsView a, CellsView b, int64_t first, int64_t count) {
+  Array<double> partials(device, count);
   double* out = partials.data();
-  ForEachTeam(device, a.count, [=] VERNIER_KERNEL(auto team, int64_t i) {
-    const Ball from = a.balls[i];
+  ForEachTeam(device, count, [=] VERNIER_KERNEL(auto team, int64_t i) {
+    const Ball from = a.balls[first + i];
     const double sum = JoinEach(team, b.count, [&](int64_t j) {
       const Ball to = b.balls[j];
       const auto gap = [&](int axis) { return from.centroid[axis] - to.centroid[axis]; };
       return b.Size(j) * sqrt(SumOfSquares(Solo{}, kCellDim, gap));
     });
-    team.Once([&] { out[i] = a.Size(i) * sum; });
+    team.Once([&] { out[i] = a.Size(first + i) * sum; });
   });
-  return TotalOf(device, std::move(partials));
+  return partials;
 }
 
 // Some consecutive cells of `a`, and for each a bitmap of the cells of `b` that are near it.
@@ -71,26 +69,57 @@ struct CellPairs {
   int64_t words;  // In a bitmap.
   uint32_t* near;
 
-  // Calls body(begin, end) for stretches of the points of `b` that cover those near the i-th cell.
+  CellPairs Slice(int64_t skipped, int64_t size) const {
+    return {a, b, first + skipped, size, words, near + skipped * words};
+  }
+
+  // A band is kLanes words of a bitmap.
+  VERNIER_INLINE int64_t bands() const { return CeilDiv(words, kLanes); }
+
+  VERNIER_INLINE uint32_t WordOf(int64_t i, int64_t band, int lane) const {
+    const int64_t word = band * kLanes + lane;
+    return word < words ? near[i * words + word] : 0;
+  }
+
+  template <typename Team>
+  VERNIER_INLINE bool IsAnyNear(Team team, int64_t i, int64_t band) const {
+    return team.Vote([&](int lane) { return WordOf(i, band, lane) != 0; }) != 0;
+  }
+
+  // Calls body(begin, end) for stretches of the points of `b` that cover those of one band that are
+  // near the i-th cell.
   template <typename Team, typename Body>
-  VERNIER_INLINE void ForEachNearStretch(Team team, int64_t i, const Body& body) const {
-    for (int64_t base = 0; base < words; base += kLanes) {
-      const auto seen = team.Map(kLanes, [&](int lane) {
-        return base + lane < words ? near[i * words + base + lane] : 0;
-      });
-      uint32_t busy = team.Vote([&](int lane) { return seen[lane] != 0; });
-      for (; busy != 0; busy &= busy - 1) {
-        const int64_t* firsts = b.firsts + (base + LowestBit(busy)) * kLanes;
-        for (uint32_t cells = team.From(seen, LowestBit(busy)); cells != 0;) {
-          const int start = LowestBit(cells);
-          const uint32_t later = cells & (cells + (1U << start));  // Clears the run from `start`.
-          body(firsts[start], firsts[start + CountBits(cells ^ later)]);
-          cells = later;
-        }
+  VERNIER_INLINE void ForEachNearStretch(Team team, int64_t i, int64_t band,
+                                         const Body& body) const {
+    const auto seen = team.Map(kLanes, [&](int lane) { return WordOf(i, band, lane); });
+    uint32_t busy = team.Vote([&](int lane) { return seen[lane] != 0; });
+    for (; busy != 0; busy &= busy - 1) {
+      const int64_t* firsts = b.firsts + (band * kLanes + LowestBit(busy)) * kLanes;
+      for (uint32_t cells = team.From(seen, LowestBit(busy)); cells != 0;) {
+        const int start = LowestBit(cells);
+        const uint32_t later = cells & (cells + (1U << start));  // Clears the run from `start`.
+        body(firsts[start], firsts[start + CountBits(cells ^ later)]);
+        cells = later;
       }
     }
   }
 };
+
+// How many pairs of points each cell has near it, counting whole groups.
+template <typename Backend>
+Array<int64_t> CountNearPairs(Backend& device, CellPairs pairs) {
+  Array<int64_t> counts(device, pairs.count);
+  int64_t* out = counts.data();
+  ForEachTeam(device, pairs.count, [=] VERNIER_KERNEL(auto team, int64_t i) {
+    int64_t points = 0;
+    for (int64_t band = 0; band < pairs.bands(); ++band) {
+      pairs.ForEachNearStretch(team, i, band,
+                               [&](int64_t begin, int64_t end) { points += end - begin; });
+    }
+    team.Once([&] { out[i] = points * RoundUp(pairs.a.Size(pairs.first + i), kRootGroup); });
+  });
+  return counts;
+}
 
 // Sums the far pairs and marks the near ones. A lane takes one pair of cells.
 template <typename Backend>
@@ -141,23 +170,24 @@ VERNIER_INLINE double SumStretch(const RootGroup<kCellDim, kRootGroup>& group, i
   return sum;
 }
 
-// A team takes a group of one cell's points, and all the points near them.
+// A team takes a group of one cell's points, and the points of one band that are near them.
 template <typename Backend>
 Array<double> SumNearPairs(Backend& device, CellPairs pairs) {
-  const int64_t groups = CeilDiv(pairs.a.most_points, kRootGroup);
-  auto partials = Array<double>::Zeros(device, pairs.count * groups);
+  const int64_t groups = pairs.a.most_points / kRootGroup;
+  auto partials = Array<double>::Zeros(device, pairs.count * groups * pairs.bands());
   double* out = partials.data();
   ForEachTeam(device, partials.size(), [=] VERNIER_KERNEL(auto team, int64_t task) {
-    // Neighbouring teams take the same group of neighbouring cells, so idle teams come in blocks.
-    const int64_t i = task % pairs.count;
-    const int64_t first = pairs.a.firsts[pairs.first + i] + task / pairs.count * kRootGroup;
+    // Neighbouring teams take the groups of one cell, which are equal work.
+    const int64_t i = task / groups % pairs.count;
+    const int64_t band = task / groups / pairs.count;
+    const int64_t first = pairs.a.firsts[pairs.first + i] + task % groups * kRootGroup;
     const auto size =
         static_cast<int>(Min<int64_t>(kRootGroup, pairs.a.firsts[pairs.first + i + 1] - first));
-    if (size <= 0) return;
+    if (size <= 0 || !pairs.IsAnyNear(team, i, band)) return;
     const RootGroup<kCellDim, kRootGroup> group(pairs.a.Point(first), size);
     auto sums = team.Map(kLanes, [](int) { return 0.0; });
     int64_t measured = 0;
-    pairs.ForEachNearStretch(team, i, [&](int64_t begin, int64_t end) {
+    pairs.ForEachNearStretch(team, i, band, [&](int64_t begin, int64_t end) {
       measured += size * (end - begin);
       team.ForEachLane([&](int lane) {
         sums[lane] +=
@@ -167,7 +197,7 @@ Array<double> SumNearPairs(Backend& device, CellPairs pairs) {
     double sum = JoinLanes(team, sums, double{});
     if (!IsSafeRootSum(sum, measured)) {
       sum = 0;
-      pairs.ForEachNearStretch(team, i, [&](int64_t begin, int64_t end) {
+      pairs.ForEachNearStretch(team, i, band, [&](int64_t begin, int64_t end) {
         for (int64_t place = first; place < first + size; ++place) {
           sum += JoinEach(team, end - begin, [&](int64_t j) {
             return WideDistance(pairs.a.Point(place), pairs.b.Point(begin + j), kCellDim);
@@ -178,65 +208,6 @@ Array<double> SumNearPairs(Backend& device, CellPairs pairs) {
     team.Once([&] { out[task] = sum; });
   });
   return partials;
-}
-
-// The total between two clouds, each as GatherCloud returns it and not empty.
-template <typename Backend>
-double TotalBetween(Backend& device, Array<float> larger, Array<float> smaller) {
-  if (larger.size() < smaller.size()) std::swap(larger, smaller);  // It has more groups to share.
-  const auto cut = [&](Array<float>& cloud) {
-    // Balances the cost of the expansions against that of the near pairs.
-    const auto most = static_cast<int>(2.7 * std::cbrt(cloud.size() / kCellDim));
-    return CutIntoCells(device, std::move(cloud), static_cast<int>(RoundUp(most, kRootGroup)));
-  };
-  const double count = static_cast<double>(larger.size()) * smaller.size() / (kCellDim * kCellDim);
-  const Cells a = cut(larger);
-  const Cells b = cut(smaller);
-  const double least_mean = LeastTotal(device, a.view(), b.view()) / count;
-
-  const int64_t words = CeilDiv(b.balls.size(), kLanes);
-  const int64_t pass = Min(a.balls.size(), CeilDiv(kMaxPartials<Backend>, words));
-  const Array<uint32_t> near(device, pass * words);
-  const auto total = Array<double>::Zeros(device, 1);
-  for (int64_t first = 0; first < a.balls.size(); first += pass) {
-    const CellPairs pairs{a.view(), b.view(),   first, Min(pass, a.balls.size() - first),
-                          words,    near.data()};
-    AddRows(device, SumFarPairs(device, pairs, least_mean), 1, total.data());
-    AddRows(device, SumNearPairs(device, pairs), 1, total.data());
-  }
-  return total.Read(0);
-}
-
-// The total of the distances from the queries to the points that they exclude.
-template <typename Backend>
-double ExcludedTotal(Backend& device, const ReduceJob& job) {
-  const ReduceQueries queries = job.queries;
-  if (queries.excluded_ids == nullptr) return 0;
-  auto distances = Array<double>::Zeros(device, queries.points.rows);
-  double* out = distances.data();
-  for (const Target& target : job.targets) {
-    ForEach(device, distances.size(), [=] VERNIER_KERNEL(int64_t query) {
-      const int32_t row = queries.ExcludedRow(query, target);
-      if (row == kNoRow) return;
-      out[query] = WideDistance(queries.points.Row<float>(query), target.points.Row<float>(row),
-                                target.points.dim);
-    });
-  }
-  return TotalOf(device, std::move(distances));
-}
-
-// Nothing if the job is better or only done pair by pair: if a side is small, or if subtracting the
-// excluded pairs would magnify the error.
-template <typename Backend>
-std::optional<double> FarFieldTotal(Backend& device, const ReduceJob& job) {
-  if (job.queries.points.rows < kMinFarFieldPoints) return std::nullopt;
-  Array<float> points = GatherCloud(device, job.targets);
-  if (points.size() < kMinFarFieldPoints * kCellDim) return std::nullopt;
-  const Target queries{job.queries.points};
-  const double total = TotalBetween(device, GatherCloud(device, {&queries, 1}), std::move(points));
-  const double excluded = ExcludedTotal(device, job);
-  if (excluded > total / 32) return std::nullopt;
-  return total - excluded;
 }
 
 }  // namespace vernier::kernels

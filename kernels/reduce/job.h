@@ -20,7 +20,7 @@ enum class ReduceMethod : uint8_t {
   kScores,    // Scores every pair: scores.h.
   kRoots,     // Measures every pair in float32: roots.h.
   kSquares,   // A closed form: squares.h.
-  kFarField,  // Expands the distances between far cells: far_field.h.
+  kFarField,  // Expands the distances between far cells: far_total.h.
 };
 
 struct ReduceQueries {
@@ -37,6 +37,12 @@ struct ReduceQueries {
     return {points.Slice(first, count), excluded_ids != nullptr ? excluded_ids + first : nullptr};
   }
 };
+
+// The rows of `whole` from `first` on, as `points` has them. `first` is on a word of the bitmap.
+inline Target PartOf(const Target& whole, int64_t first, PointsView points) {
+  return {points, whole.first_id + first,
+          whole.live != nullptr ? whole.live + first / 32 : nullptr};
+}
 
 // There is at least one query and one target.
 struct ReduceJob {

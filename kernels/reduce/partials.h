@@ -32,27 +32,29 @@ VERNIER_INLINE auto JoinEach(Team team, int64_t count, const Values& value) {
   return JoinLanes(team, joined, Partial{});
 }
 
-// Joins each of the `rows` rows of a matrix into one value. A round adds 21 to the longest chain of
-// additions, and divides the columns by 512.
+// Joins each row of a matrix into one value. A round adds 21 to the longest chain of additions, and
+// divides the columns by 512.
+template <typename Backend, typename Partial>
+Array<Partial> JoinRows(Backend& device, const Partial* matrix, int64_t columns, int64_t rows) {
+  static constexpr int64_t kSpan = 16 * kLanes;
+  const int64_t spans = CeilDiv(columns, kSpan);
+  Array<Partial> joined(device, rows * spans);
+  Partial* out = joined.data();
+  ForEachTeam(device, joined.size(), [=] VERNIER_KERNEL(auto team, int64_t i) {
+    const int64_t first = i % spans * kSpan;
+    const Partial* span = matrix + i / spans * columns + first;
+    const Partial whole =
+        JoinEach(team, Min(kSpan, columns - first), [&](int64_t j) { return span[j]; });
+    team.Once([&] { out[i] = whole; });
+  });
+  if (spans == 1) return joined;
+  return JoinRows<Backend, Partial>(device, out, spans, rows);
+}
+
 template <typename Backend, typename Partial>
 Array<Partial> JoinRows(Backend& device, Array<Partial> matrix, int64_t rows) {
-  static constexpr int64_t kSpan = 16 * kLanes;
-  while (matrix.size() > rows) {
-    const int64_t columns = matrix.size() / rows;
-    const int64_t spans = CeilDiv(columns, kSpan);
-    Array<Partial> joined(device, rows * spans);
-    const Partial* from = matrix.data();
-    Partial* to = joined.data();
-    ForEachTeam(device, joined.size(), [=] VERNIER_KERNEL(auto team, int64_t i) {
-      const int64_t first = i % spans * kSpan;
-      const Partial* span = from + i / spans * columns + first;
-      const Partial whole =
-          JoinEach(team, Min(kSpan, columns - first), [&](int64_t j) { return span[j]; });
-      team.Once([&] { to[i] = whole; });
-    });
-    matrix = std::move(joined);
-  }
-  return matrix;
+  if (matrix.size() == rows) return matrix;
+  return JoinRows(device, matrix.data(), matrix.size() / rows, rows);
 }
 
 // Adds the sum of each row of `matrix` to its element of `sums`.

@@ -25,7 +25,7 @@ ReduceMethod ChooseMethod(std::span<const LiveSegment> set, const Metric& metric
   if (!narrow || formula.transform != Transform::kNone || formula.finish != Finish::kRoot) {
     return ReduceMethod::kScores;
   }
-  if (reduction == Reduction::kTotal && segment.dim() <= kMaxFarFieldDim) {
+  if (reduction != Reduction::kSums && segment.dim() <= kMaxFarFieldDim) {
     return ReduceMethod::kFarField;
   }
   return segment.dim() <= kMaxRootsDim ? ReduceMethod::kRoots : ReduceMethod::kScores;

@@ -17,7 +17,8 @@ namespace vernier::kernels {
 ReduceMethod ChooseMethod(std::span<const LiveSegment> set, const Metric& metric,
                           Reduction reduction, DataType query_type);
 
-// There is at least one segment and one query. A result too large for float64 is not finite.
+// There is at least one segment and one query. A distance too large for float64 may leave a result
+// that is not finite.
 ReduceResult ReduceSet(Device& device, std::span<const LiveSegment> set, const Metric& metric,
                        Reduction reduction, const ReduceQueries& queries);
 

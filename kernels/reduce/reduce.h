@@ -2,17 +2,19 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
 
 #include "kernels/memory.h"
-#include "kernels/reduce/far_field.h"
+#include "kernels/reduce/far_total.h"
 #include "kernels/reduce/job.h"
 #include "kernels/reduce/partials.h"
 #include "kernels/reduce/reduction.h"
 #include "kernels/reduce/roots.h"
 #include "kernels/reduce/scores.h"
+#include "kernels/reduce/split_sum.h"
 #include "kernels/reduce/squares.h"
 
 namespace vernier::kernels {
@@ -40,17 +42,20 @@ void ForEachQuerySlab(Backend& device, const ReduceJob& job, const Body& body) {
 }
 
 template <typename Backend>
-void ReduceScores(Backend& device, const ReduceJob& job, double* sums, Neighbor* farthest) {
+void ReduceScores(Backend& device, const ReduceJob& job, QuerySums sums, Neighbor* farthest) {
+  const bool exact = farthest != nullptr;
+  const bool single =
+      job.queries.points.type == DataType::kFloat32 && job.formula.transform == Transform::kNone;
   ForEachQuerySlab(device, job, [&](int64_t first, const ReduceQueries& queries) {
     for (const Target& target : job.targets) {
-      AddScores(device, job.formula, queries, target, sums + first,
-                farthest != nullptr ? farthest + first : nullptr);
+      AddTallies(device, {job.formula, queries, target, single, exact}, sums.From(first),
+                 exact ? farthest + first : nullptr);
     }
   });
 }
 
 template <typename Backend>
-void ReduceSquares(Backend& device, const ReduceJob& job, double* sums) {
+void ReduceSquares(Backend& device, const ReduceJob& job, QuerySums sums) {
   const double scale = FinishSquares(job.formula.finish, 1);
   for (const Target& target : job.targets) {
     if (job.formula.transform == Transform::kNone) {
@@ -58,37 +63,62 @@ void ReduceSquares(Backend& device, const ReduceJob& job, double* sums) {
       continue;
     }
     ForEachSlab(device, target.points, job.formula, [&](int64_t row, PointsView points) {
-      const Target slab{points, target.first_id + row,
-                        target.live != nullptr ? target.live + row / 32 : nullptr};
+      const Target slab = PartOf(target, row, points);
       ForEachQuerySlab(device, job, [&](int64_t first, const ReduceQueries& queries) {
-        AddSquares(device, queries, slab, scale, sums + first);
+        AddSquares(device, queries, slab, scale, sums.From(first));
       });
     });
   }
 }
 
+inline LongSum Joined(const SplitSum& sum) {
+  return sum.plain + LongSum{sum.huge} / SplitSum::kShrink / SplitSum::kShrink;
+}
+
+// `huge` is empty if all its values would be zero.
+inline ReduceResult JoinedSums(std::vector<double> plain, const std::vector<double>& huge) {
+  ReduceResult result{.sums = std::move(plain)};
+  for (size_t i = 0; i < huge.size(); ++i) {
+    result.long_sums.push_back(Joined({result.sums[i], huge[i]}));
+    result.sums[i] = static_cast<double>(result.long_sums.back());
+  }
+  return result;
+}
+
 template <typename Backend>
 ReduceResult RunReduction(Backend& device, const ReduceJob& job) {
   if (job.method == ReduceMethod::kFarField) {
-    if (const std::optional<double> total = FarFieldTotal(device, job)) return {.total = *total};
+    if (std::shared_ptr<PendingTotal> pending = BeginFarTotal(device, job)) {
+      if (job.reduction == Reduction::kSlicedTotal) return {.pending = {std::move(pending)}};
+      while (true) {
+        if (const std::optional<double> total = pending->Step(device)) return {.total = *total};
+      }
+    }
   }
   const int64_t queries = job.queries.points.rows;
-  auto sums = Array<double>::Zeros(device, queries);
+  auto plain = Array<double>::Zeros(device, queries);
+  auto huge = Array<double>::Zeros(device, queries);
+  const auto any_huge = Array<uint32_t>::Zeros(device, 1);
+  const QuerySums sums{plain.data(), huge.data(), any_huge.data()};
   if (job.reduction == Reduction::kFarthest) {
     const auto farthest = Array<Neighbor>::CopyOf(device, std::vector(queries, kNoFarthest));
-    ReduceScores(device, job, sums.data(), farthest.data());
+    ReduceScores(device, job, sums, farthest.data());
     return {.farthest = farthest.ToHost()};
   }
 
   if (job.method == ReduceMethod::kScores) {
-    ReduceScores(device, job, sums.data(), nullptr);
+    ReduceScores(device, job, sums, nullptr);
   } else if (job.method == ReduceMethod::kSquares) {
-    ReduceSquares(device, job, sums.data());
+    ReduceSquares(device, job, sums);
   } else {
-    for (const Target& target : job.targets) AddRoots(device, job.queries, target, sums.data());
+    for (const Target& target : job.targets) AddRoots(device, job.queries, target, sums.plain);
   }
-  if (job.reduction == Reduction::kSums) return {.sums = sums.ToHost()};
-  return {.total = TotalOf(device, std::move(sums))};
+  if (job.reduction == Reduction::kSums) {
+    return JoinedSums(plain.ToHost(),
+                      any_huge.Read(0) != 0 ? huge.ToHost() : std::vector<double>());
+  }
+  return {.total = Joined({TotalOf(device, std::move(plain)),
+                           any_huge.Read(0) != 0 ? TotalOf(device, std::move(huge)) : 0})};
 }
 
 }  // namespace vernier::kernels

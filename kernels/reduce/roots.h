@@ -23,6 +23,7 @@
 namespace vernier::kernels {
 
 inline constexpr int kRootGroup = 16;
+inline constexpr int kRootPass = 64;  // A multiple of every size of group.
 inline constexpr int kRootChain = 16;
 inline constexpr int kRootChunk = 8 * kRootChain * kLanes;
 
@@ -185,39 +186,44 @@ struct RootChunk {
   }
 };
 
-// A sum for each query and chunk.
-template <int kDim, int kSize, typename Backend>
-Array<double> SumRootChunks(Backend& device, ReduceQueries queries, Target target) {
-  const int64_t groups = CeilDiv(queries.points.rows, kSize);
-  const int64_t chunks = CeilDiv(target.points.rows, kRootChunk);
-  Array<double> partials(device, queries.points.rows * chunks);
-  double* out = partials.data();
-  ForEachTeam(device, groups * chunks, [=] VERNIER_KERNEL(auto team, int64_t task) {
-    const int64_t first = task % groups * kSize;
-    const int64_t column = task / groups;
-    const auto size = static_cast<int>(Min<int64_t>(kSize, queries.points.rows - first));
-    const auto first_row = static_cast<int32_t>(column * kRootChunk);
-    const RootChunk chunk{target, first_row,
-                          Min(kRootChunk, static_cast<int>(target.points.rows - first_row))};
-    const RootGroup<kDim, kSize> group(queries.points.Row<float>(first), size);
-    constexpr int kAhead = kSize == 1 ? 8 : 2;
-    const bool plain = target.live == nullptr &&
-                       target.points.rows - first_row >= kRootChunk + (kAhead + 1) * kLanes;
-    const auto lanes = team.Map(kLanes, [&](int lane) {
-      return plain ? chunk.SumAhead<kAhead>(group, lane) : chunk.Sum(group, lane);
-    });
+VERNIER_INLINE int64_t CountRootChunks(const Target& target) {
+  return CeilDiv(target.points.rows, kRootChunk);
+}
 
-    // Lane i finishes query i.
-    auto sums = team.Map(kLanes, [](int) { return 0.0; });
-    VERNIER_UNROLL(kSize)
-    for (int i = 0; i < kSize; ++i) {
-      const double sum = team.Reduce([&](int lane) { return double{lanes[lane].of[i]}; }, Add{});
-      team.ForEachLane([&](int lane) { sums[lane] = lane == i ? sum : sums[lane]; });
-    }
-    const auto query = [&](int i) { return queries.points.Row<float>(first + i); };
-    const auto excluded = [&](int i) { return queries.ExcludedRow(first + i, target); };
+// The `size` queries from `first` on, against one chunk.
+struct RootTask {
+  int64_t first;
+  int size;
+  RootChunk chunk;
+};
+
+// The work of filling in a sum for each query and chunk.
+struct RootTasks {
+  ReduceQueries queries;
+  Target target;
+  double* out;
+
+  VERNIER_INLINE int64_t Count(int group) const {
+    return CeilDiv(queries.points.rows, group) * CountRootChunks(target);
+  }
+
+  VERNIER_INLINE RootTask At(int64_t number, int group) const {
+    const int64_t groups = CeilDiv(queries.points.rows, group);
+    const int64_t first = number % groups * group;
+    const auto row = static_cast<int32_t>(number / groups * kRootChunk);
+    return {first,
+            static_cast<int>(Min<int64_t>(group, queries.points.rows - first)),
+            {target, row, Min(kRootChunk, static_cast<int>(target.points.rows - row))}};
+  }
+
+  // Lane i has the sum of the task's i-th query. Those in doubt are taken again in float64.
+  template <typename Team, typename Sums>
+  VERNIER_INLINE void Finish(Team team, const RootTask& task, Sums sums) const {
+    const RootChunk& chunk = task.chunk;
+    const auto query = [&](int i) { return queries.points.Row<float>(task.first + i); };
+    const auto excluded = [&](int i) { return queries.ExcludedRow(task.first + i, target); };
     uint32_t doubtful = team.Vote([&](int i) {
-      return i < size &&
+      return i < task.size &&
              (!IsSafeRootSum(sums[i], chunk.count) || chunk.Loses(query(i), excluded(i)));
     });
     for (; doubtful != 0; doubtful &= doubtful - 1) {
@@ -225,26 +231,59 @@ Array<double> SumRootChunks(Backend& device, ReduceQueries queries, Target targe
       const double sum = chunk.WideSum(team, query(i), excluded(i));
       team.ForEachLane([&](int lane) { sums[lane] = lane == i ? sum : sums[lane]; });
     }
-    team.ForEach(size, [&](int64_t i) { out[(first + i) * chunks + column] = sums[i]; });
+    team.ForEach(task.size, [&](int64_t i) {
+      out[(task.first + i) * CountRootChunks(target) + chunk.first / kRootChunk] = sums[i];
+    });
+  }
+};
+
+template <int kDim, int kSize, typename Backend>
+void RunRootTasks(Backend& device, RootTasks tasks) {
+  ForEachTeam(device, tasks.Count(kSize), [=] VERNIER_KERNEL(auto team, int64_t number) {
+    const RootTask task = tasks.At(number, kSize);
+    const RootGroup<kDim, kSize> group(tasks.queries.points.Row<float>(task.first), task.size);
+    constexpr int kAhead = kSize == 1 ? 8 : 2;
+    const bool plain =
+        tasks.target.live == nullptr &&
+        tasks.target.points.rows - task.chunk.first >= kRootChunk + (kAhead + 1) * kLanes;
+    const auto lanes = team.Map(kLanes, [&](int lane) {
+      return plain ? task.chunk.SumAhead<kAhead>(group, lane) : task.chunk.Sum(group, lane);
+    });
+
+    auto sums = team.Map(kLanes, [](int) { return 0.0; });
+    VERNIER_UNROLL(kSize)
+    for (int i = 0; i < kSize; ++i) {
+      const double sum = team.Reduce([&](int lane) { return double{lanes[lane].of[i]}; }, Add{});
+      team.ForEachLane([&](int lane) { sums[lane] = lane == i ? sum : sums[lane]; });
+    }
+    tasks.Finish(team, task, sums);
   });
+}
+
+// A sum for each query and chunk. A backend's SumRoots is this, or a faster way to the same.
+template <int kDim = kMaxRootsDim, typename Backend>
+Array<double> SumRootsDirectly(Backend& device, const ReduceQueries& queries,
+                               const Target& target) {
+  if constexpr (kDim > 1) {
+    if (target.points.dim < kDim) return SumRootsDirectly<kDim - 1>(device, queries, target);
+  }
+  Array<double> partials(device, queries.points.rows * CountRootChunks(target));
+  const RootTasks tasks{queries, target, partials.data()};
+  if (queries.points.rows < kRootGroup / 4) {
+    RunRootTasks<kDim, 1>(device, tasks);
+  } else {
+    RunRootTasks<kDim, kRootGroup>(device, tasks);
+  }
   return partials;
 }
 
 // Adds each query's distances from `target` to its sum.
-template <int kDim = kMaxRootsDim, typename Backend>
+template <typename Backend>
 void AddRoots(Backend& device, const ReduceQueries& queries, const Target& target, double* sums) {
-  if constexpr (kDim > 1) {
-    if (target.points.dim < kDim) return AddRoots<kDim - 1>(device, queries, target, sums);
-  }
-  const int64_t chunks = CeilDiv(target.points.rows, kRootChunk);
-  const int64_t pass = RoundUp(CeilDiv(kMaxPartials<Backend>, chunks), kRootGroup);
+  const int64_t pass = RoundUp(CeilDiv(kMaxPartials<Backend>, CountRootChunks(target)), kRootPass);
   for (int64_t first = 0; first < queries.points.rows; first += pass) {
     const int64_t count = Min(pass, queries.points.rows - first);
-    const ReduceQueries some = queries.Slice(first, count);
-    AddRows(device,
-            count < kRootGroup / 4 ? SumRootChunks<kDim, 1>(device, some, target)
-                                   : SumRootChunks<kDim, kRootGroup>(device, some, target),
-            count, sums + first);
+    AddRows(device, SumRoots(device, queries.Slice(first, count), target), count, sums + first);
   }
 }
 

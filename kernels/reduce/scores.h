@@ -11,96 +11,113 @@
 #include "kernels/metric/score.h"
 #include "kernels/reduce/job.h"
 #include "kernels/reduce/partials.h"
+#include "kernels/reduce/split_sum.h"
+#include "kernels/reduce/tally.h"
 #include "kernels/team.h"
+#include "kernels/tile/pairs.h"
 
 namespace vernier::kernels {
-
-// The sum and the greatest of some rows' scores. Beside the scoring, keeping both costs nothing.
-struct Tally {
-  static constexpr uint32_t kNone = UINT32_MAX;
-
-  double sum = 0;
-  double most = -kInfinity;
-  uint32_t row = kNone;  // The least that scores `most`.
-
-  VERNIER_INLINE friend Tally operator+(const Tally& a, const Tally& b) {
-    const bool second = b.most > a.most || (b.most == a.most && b.row < a.row);
-    return {a.sum + b.sum, second ? b.most : a.most, second ? b.row : a.row};
-  }
-};
-
-template <typename Team, typename Values>
-VERNIER_INLINE Tally JoinLanes(Team team, const Values& tallies, Tally /*overload*/) {
-  const double most = team.Reduce([&](int lane) { return tallies[lane].most; }, Greater{});
-  return {team.Reduce([&](int lane) { return tallies[lane].sum; }, Add{}), most,
-          team.Least([&](int lane) {
-            return tallies[lane].most == most ? tallies[lane].row : Tally::kNone;
-          })};
-}
 
 constexpr int64_t ScoredChunkRows(int dim) {
   return dim <= kShortRow ? 16 * kLanes : Clamp(16'384 / dim, 1, 64);
 }
 
-// A tally for each query and chunk. A lane scores a short row, and the whole team a long one.
+// How a target is cut up. Given rough tallies of the chunks and of the queries, it leaves out the
+// chunks that cannot hold a query's farthest point.
+struct Chunks {
+  VERNIER_INLINE bool Skips(int64_t query, int64_t place) const {
+    if (rough_chunks == nullptr) return false;
+    const double most = Min(rough_queries[query].most, 0x1p1023);
+    return rough_chunks[place].most < most * (1 - 4.0 * kRoughError) - 0x1p-1060;
+  }
+
+  int64_t rows;
+  const Tally* rough_chunks = nullptr;
+  const Tally* rough_queries = nullptr;
+};
+
+// A lane scores a short row, and the whole team a long one.
 template <typename T, bool kShort, typename Backend>
-Array<Tally> TallyChunks(Backend& device, Formula formula, ReduceQueries queries, Target target) {
-  const int dim = target.points.dim;
-  const int64_t chunk_rows = ScoredChunkRows(dim);
-  const int64_t chunks = CeilDiv(target.points.rows, chunk_rows);
-  Array<Tally> tallies(device, queries.points.rows * chunks);
+void ScoreChunks(Backend& device, TallyJob job, Chunks chunks, const Array<Tally>& tallies) {
+  const int64_t across = tallies.size() / job.queries.points.rows;
   Tally* out = tallies.data();
   ForEachTeam(device, tallies.size(), [=] VERNIER_KERNEL(auto team, int64_t i) {
-    const int64_t query = i % queries.points.rows;
-    const int64_t chunk = i / queries.points.rows;
-    const int64_t count = Min(chunk_rows, target.points.rows - chunk * chunk_rows);
-    const int32_t excluded = queries.ExcludedRow(query, target);
+    const Target& target = job.target;
+    const int64_t query = i % job.queries.points.rows;
+    const int64_t chunk = i / job.queries.points.rows;
+    const int64_t first = chunk * chunks.rows;
+    const int64_t count = chunks.Skips(query, query * across + chunk)
+                              ? 0
+                              : Min(chunks.rows, target.points.rows - first);
+    const int32_t excluded = job.queries.ExcludedRow(query, target);
     const auto tally = [&](auto scorer, int64_t place) -> Tally {
-      const auto row = static_cast<int32_t>(chunk * chunk_rows + place);
+      const auto row = static_cast<int32_t>(first + place);
       if (row == excluded || !target.IsLive(row)) return {};
-      const double score =
-          Score(scorer, formula, queries.points.Row<double>(query), target.points.Row<T>(row), dim);
-      return {score, score, static_cast<uint32_t>(row)};
+      return Tally::Of(Score(scorer, job.formula, job.queries.points.Row<double>(query),
+                             target.points.Row<T>(row), target.points.dim),
+                       row);
     };
     Tally whole;
     if constexpr (kShort) {
-      whole = JoinEach(team, count, [&](int64_t place) { return tally(Solo{}, place); });
+      if (count > 0) {
+        whole = JoinEach(team, count, [&](int64_t place) { return tally(Solo{}, place); });
+      }
     } else {
       for (int64_t place = 0; place < count; ++place) whole = whole + tally(team, place);
     }
-    team.Once([&] { out[query * chunks + chunk] = whole; });
+    team.Once([&] { out[query * across + chunk] = whole; });
+  });
+}
+
+// A tally for each query and chunk.
+template <typename Backend>
+Array<Tally> ScoreChunks(Backend& device, const TallyJob& job, const Chunks& chunks) {
+  const PointsView points = job.target.points;
+  Array<Tally> tallies(device, job.queries.points.rows * CeilDiv(points.rows, chunks.rows));
+  WithType(points.type, [&]<typename T>(T) {
+    if (points.dim <= kShortRow) return ScoreChunks<T, true>(device, job, chunks, tallies);
+    ScoreChunks<T, false>(device, job, chunks, tallies);
   });
   return tallies;
 }
 
-// Takes `target` into each query's sum, and into its farthest point unless `farthest` is null. The
-// queries have been transformed.
+// A tally for each query. A backend's TallyQueries is this, or a faster way to the same.
 template <typename Backend>
-void AddScores(Backend& device, const Formula& formula, const ReduceQueries& queries,
-               const Target& target, double* sums, Neighbor* farthest) {
-  const int dim = target.points.dim;
-  const int64_t first_id = target.first_id;
-  const int64_t chunks = CeilDiv(target.points.rows, ScoredChunkRows(dim));
-  const int64_t pass = CeilDiv(kMaxPartials<Backend>, chunks);
-  for (int64_t first = 0; first < queries.points.rows; first += pass) {
-    const ReduceQueries some = queries.Slice(first, Min(pass, queries.points.rows - first));
-    const auto tally = [&]<typename T>(T) {
-      return dim <= kShortRow ? TallyChunks<T, true>(device, formula, some, target)
-                              : TallyChunks<T, false>(device, formula, some, target);
-    };
-    const Array<Tally> joined =
-        JoinRows(device, WithType(target.points.type, tally), some.points.rows);
-    const Tally* tallies = joined.data();
-    ForEach(device, joined.size(), [=] VERNIER_KERNEL(int64_t i) {
-      sums[first + i] += tallies[i].sum;
-      if (farthest == nullptr || tallies[i].row == Tally::kNone) return;
-      const Neighbor offer{tallies[i].most, first_id + tallies[i].row};
-      Neighbor& best = farthest[first + i];
-      if (best.id == kNoId || offer.distance > best.distance ||
-          (offer.distance == best.distance && offer.id < best.id)) {
-        best = offer;
-      }
-    });
+Array<Tally> ScoreQueries(Backend& device, const TallyJob& job) {
+  return JoinRows(device, ScoreChunks(device, job, {ScoredChunkRows(job.target.points.dim)}),
+                  job.queries.points.rows);
+}
+
+// Takes the job's target into each query's sum, and into its farthest point if the job is exact.
+template <typename Backend>
+void AddTallies(Backend& device, const TallyJob& job, QuerySums sums, Neighbor* farthest) {
+  // A pass takes whole tiles of queries, and so only a panel of the rows if those are many.
+  constexpr int64_t kSide = 64;
+  const Target whole = job.target;
+  const int64_t chunk_rows = Min(ScoredChunkRows(whole.points.dim), kSide);
+  const int64_t panel_rows = RoundUp(kMaxPartials<Backend> / kSide * chunk_rows, 32);
+  const int64_t chunks = CeilDiv(Min(panel_rows, whole.points.rows), chunk_rows);
+  const int64_t pass = RoundUp(CeilDiv(kMaxPartials<Backend>, chunks), kSide);
+  TallyJob part = job;
+  for (int64_t row = 0; row < whole.points.rows; row += panel_rows) {
+    part.target =
+        PartOf(whole, row, whole.points.Slice(row, Min(panel_rows, whole.points.rows - row)));
+    for (int64_t first = 0; first < job.queries.points.rows; first += pass) {
+      part.queries = job.queries.Slice(first, Min(pass, job.queries.points.rows - first));
+      const Array<Tally> joined = TallyQueries(device, part);
+      const Tally* tallies = joined.data();
+      const Target target = part.target;
+      ForEach(device, joined.size(), [=] VERNIER_KERNEL(int64_t i) {
+        sums.Add(first + i, tallies[i].sum);
+        if (farthest == nullptr || tallies[i].row == Tally::kNone) return;
+        const Neighbor offer{tallies[i].most, target.first_id + tallies[i].row};
+        Neighbor& best = farthest[first + i];
+        if (best.id == kNoId || offer.distance > best.distance ||
+            (offer.distance == best.distance && offer.id < best.id)) {
+          best = offer;
+        }
+      });
+    }
   }
 }
 

@@ -15,6 +15,7 @@
 #include "kernels/metric/transform.h"
 #include "kernels/reduce/job.h"
 #include "kernels/reduce/partials.h"
+#include "kernels/reduce/split_sum.h"
 #include "kernels/team.h"
 
 namespace vernier::kernels {
@@ -25,7 +26,7 @@ struct Spread {
 
   double count = 0;
   double shrunk_sum = 0;
-  double squares = 0;
+  SplitSum squares;
 
   VERNIER_INLINE friend Spread operator+(const Spread& a, const Spread& b) {
     return {a.count + b.count, a.shrunk_sum + b.shrunk_sum, a.squares + b.squares};
@@ -33,9 +34,13 @@ struct Spread {
 
   VERNIER_INLINE double Mean() const { return count == 0 ? 0 : shrunk_sum / count / kShrink; }
 
-  // The sum of their squared distances from the value at `gap` from the centre.
-  VERNIER_INLINE double SquaresFrom(double gap) const {
-    return count == 0 ? 0 : fma(gap, fma(count, gap, shrunk_sum * (-2 / kShrink)), squares);
+  // The sum of their squared distances from the value at `gap` from the centre, if every length is
+  // first multiplied by `unit`: 1, or SplitSum::kShrink.
+  VERNIER_INLINE double SquaresFrom(double gap, double unit) const {
+    if (count == 0) return 0;
+    if (unit == 1 && squares.huge != 0) return kInfinity;
+    return fma(gap * unit, fma(count, gap * unit, shrunk_sum * (unit * (-2 / kShrink))),
+               squares.plain * unit * unit + squares.huge);
   }
 };
 
@@ -43,7 +48,7 @@ template <typename Team, typename Values>
 VERNIER_INLINE Spread JoinLanes(Team team, const Values& spreads, Spread /*overload*/) {
   return {team.Reduce([&](int lane) { return spreads[lane].count; }, Add{}),
           team.Reduce([&](int lane) { return spreads[lane].shrunk_sum; }, Add{}),
-          team.Reduce([&](int lane) { return spreads[lane].squares; }, Add{})};
+          JoinSplitSums(team, [&](int lane) { return spreads[lane].squares; })};
 }
 
 // The spread of each axis of the live rows but `dropped`.
@@ -60,7 +65,7 @@ Array<Spread> SpreadAbout(Backend& device, Target target, int32_t dropped, const
     for (int64_t row = strip; row < target.points.rows; row += strips) {
       const double gap = target.points.At(row, axis) - centre[axis];
       if (row != dropped && target.IsLive(static_cast<int32_t>(row))) {
-        spread = spread + Spread{1, gap * Spread::kShrink, gap * gap};
+        spread = spread + Spread{1, gap * Spread::kShrink, SplitSum::OfSquare(gap)};
       }
     }
     out[axis * strips + strip] = spread;
@@ -106,7 +111,7 @@ struct SquaresRound {
   const double* centre;
   const Spread* spreads;
   double scale;
-  double* sums;
+  QuerySums sums;
   uint8_t* settled;  // These two are null if no query excludes a point.
   SquaresLeft* left;
 
@@ -115,23 +120,32 @@ struct SquaresRound {
     if (settled != nullptr && settled[query] != 0) return;
     const int dim = target.points.dim;
     const auto at = [&](int axis) { return queries.points.At(query, axis); };
-    double sum = Sum(team, dim,
-                     [&](int axis) { return spreads[axis].SquaresFrom(at(axis) - centre[axis]); });
+    double unit = 1;
+    const auto squares = [&](int axis) {
+      return spreads[axis].SquaresFrom(at(axis) - centre[axis], unit);
+    };
+    double sum = Sum(team, dim, squares);
+    if (!(sum < SplitSum::kHuge)) {
+      unit = SplitSum::kShrink;
+      sum = Sum(team, dim, squares);
+    }
     if (const int32_t excluded = queries.ExcludedRow(query, target); excluded != dropped) {
-      const double lost = SumOfSquares(
-          team, dim, [&](int axis) { return at(axis) - target.points.At(excluded, axis); });
-      const bool subtracts = dropped == kNoRow && lost <= 0.75 * sum && sum < kInfinity;
+      const bool may_subtract = dropped == kNoRow && sum < kInfinity;
+      const double lost = !may_subtract ? 0 : SumOfSquares(team, dim, [&](int axis) {
+        return (at(axis) - target.points.At(excluded, axis)) * unit;
+      });
+      const bool subtracts = may_subtract && lost <= 0.75 * sum;
       if (!subtracts) {
         team.Once([&] { AtomicRef<int32_t>(left->row).store(excluded, kRelaxed); });
         return;
       }
       sum -= lost;
     }
-    team.Once([&] { Settle(query, sum); });
+    team.Once([&] { Settle(query, sum, unit); });
   }
 
-  VERNIER_INLINE void Settle(int64_t query, double sum) const {
-    sums[query] += scale * sum;
+  VERNIER_INLINE void Settle(int64_t query, double sum, double unit) const {
+    sums.Add(query, unit == 1 ? SplitSum{scale * sum, 0} : SplitSum{0, scale * sum});
     if (settled == nullptr) return;
     settled[query] = 1;
     if (!std::isfinite(sum)) AtomicSetBit(&left->overflowed, 0);
@@ -142,7 +156,7 @@ struct SquaresRound {
 // transformed.
 template <typename Backend>
 void AddSquares(Backend& device, const ReduceQueries& queries, const Target& target, double scale,
-                double* sums) {  // NOLINT(readability-non-const-parameter): the kernel writes.
+                QuerySums sums) {
   const bool excludes = queries.excluded_ids != nullptr;
   const auto settled = Array<uint8_t>::Zeros(device, excludes ? queries.points.rows : 0);
   for (int32_t dropped = kNoRow;;) {

@@ -36,11 +36,14 @@ struct CollectSink {
   Target target;
   CandidateLists lists;
 
+  VERNIER_INLINE bool Wants(int64_t member, double distance) const {
+    return LevelOfRough(distance).low <= lists.ceilings[member];
+  }
+
   VERNIER_INLINE void operator()(int64_t member, int32_t row, double distance) const {
+    if (!Wants(member, distance) || !target.IsLive(row)) return;
     const Interval<float> level = LevelOfRough(distance);
-    if (level.low <= lists.ceilings[member] && target.IsLive(row)) {
-      lists.Append(member, {row, level.low, level.high});
-    }
+    lists.Append(member, {row, level.low, level.high});
   }
 };
 

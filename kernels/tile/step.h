@@ -19,8 +19,23 @@ inline bool HasStep(const Formula& formula) {
   return steps && formula.transform != Transform::kWrap && formula.transform != Transform::kSphere;
 }
 
+// What Steps do unless they say otherwise. Each also has Step(sum, a, b), which takes in one axis,
+// and if a sum can be unsound, Rescaled.
+struct PlainSteps {
+  static constexpr bool kCheap = true;  // Whether a Step is an instruction or two.
+
+  // What a Step takes in place of a row's value. Two zeros must add nothing to the distance.
+  template <typename Real>
+  VERNIER_INLINE static Real Staged(Real value) {
+    return value;
+  }
+
+  VERNIER_INLINE static bool IsSound(double sum) { return fabs(sum) < kInfinity; }
+  VERNIER_INLINE static double Finished(Finish /*none*/, double sum) { return sum; }
+};
+
 template <Fold kFold>
-struct Steps {
+struct Steps : PlainSteps {
   template <typename Real>
   VERNIER_INLINE static Real Step(Real sum, Real a, Real b) {
     if constexpr (kFold == Fold::kSquares) return std::fma(a - b, a - b, sum);

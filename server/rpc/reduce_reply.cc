@@ -103,12 +103,12 @@ class FoldReply : public ReduceReply {
 
   double ValueOf(const Folded& folded, int64_t pairs) const {
     const bool divides = reduction_ == v1::REDUCTION_MEAN && pairs > 0;
-    return divides ? folded.value / static_cast<double>(pairs) : folded.value;
+    return static_cast<double>(divides ? folded.value / pairs : folded.value);
   }
 
   absl::Status Overflow(const std::string& whose) const {
     return Error(v1::ERROR_REASON_DISTANCE_OVERFLOW,
-                 fold() == Fold::kSum ? "The sum" : "A distance", " of ", whose,
+                 reduction_ == v1::REDUCTION_SUM ? "The sum" : "A distance", " of ", whose,
                  " is too large for float64; scale the points down.");
   }
 
@@ -130,7 +130,9 @@ class PerQueryReply final : public FoldReply {
     if (values.empty()) return nullptr;
     const int64_t first = next_;
     for (const Folded& folded : values) {
-      if (!std::isfinite(folded.value)) return Overflow(absl::StrCat("query ", next_));
+      if (!std::isfinite(ValueOf(folded, CountPairs(next_, 1)))) {
+        return Overflow(absl::StrCat("query ", next_));
+      }
       ++next_;
     }
     return [this, first, values = std::move(values), packed = int64_t{0}](Response& out) mutable {
@@ -177,10 +179,10 @@ class TotalReply final : public FoldReply {
     if (!done_) return nullptr;
 
     const Folded all = fold() == Fold::kSum ? Folded{sum_.value()} : extreme_;
-    if (!std::isfinite(all.value)) return Overflow("the pairs");
     Response response;
     v1::ReducedTotal& total = *response.mutable_total();
     total.set_count(CountPairs(0, query_count()));
+    if (!std::isfinite(ValueOf(all, total.count()))) return Overflow("the pairs");
     if (HasValue(total.count())) total.set_value(ValueOf(all, total.count()));
     if (all.position != kernels::kNoId) Describe(*total.mutable_pair());
     return OneMessage(std::move(response));

@@ -1,6 +1,8 @@
 #include "server/rpc/reduce_source.h"
 
 #include <algorithm>
+#include <memory>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -81,7 +83,7 @@ class AllPointsSource final : public ReduceSource {
         std::min(query_count(), query.operands.data.count()) >= kernels::kMinFarFieldPoints;
     if (fold == Fold::kSum && !per_query && IsLinear(Reduction::kTotal) &&
         (large || IsLinear(Reduction::kSums))) {
-      reduction_ = Reduction::kTotal;
+      reduction_ = Reduction::kSlicedTotal;
     }
     const int64_t dim = query.operands.data.dim();
     const int64_t points = std::max<int64_t>(query.operands.data.count(), 1);
@@ -92,19 +94,25 @@ class AllPointsSource final : public ReduceSource {
     slice_queries_ = std::clamp<int64_t>(queries, 1, kMaxValues / dim);
   }
 
-  bool done() const override { return next_ == query_count(); }
+  bool done() const override { return next_ == query_count() && !resuming_; }
 
   Slice Next(int64_t window) override {
+    if (resuming_) {
+      asked_ = 0;
+      return {[this](kernels::Engine& engine) { return Resume(engine); }, kQueryBytes};
+    }
     // A total's bits depend on where it is cut, so the window must not move the cuts.
-    const bool total = reduction_ == Reduction::kTotal;
+    const bool total = reduction_ == Reduction::kSlicedTotal;
     asked_ = std::min(slice_queries_, query_count() - next_);
-    if (!total) asked_ = std::min(asked_, window / kQueryBytes);
+    asked_ = total ? CountOf(query_.operands.queries.Rows(next_, asked_).front())
+                   : std::min(asked_, window / kQueryBytes);
     return {[this](kernels::Engine& engine) { return Compute(engine); },
             (total ? 1 : asked_) * kQueryBytes};
   }
 
   std::vector<Folded> Accept(const Outcome& /*outcome*/) override {
     next_ += asked_;
+    resuming_ = !pending_.empty();
     return std::exchange(values_, {});
   }
 
@@ -132,11 +140,21 @@ class AllPointsSource final : public ReduceSource {
       kernels::ReduceRequest request = RequestFor(reduction_, rows);
       request.excluded_ids = excluded;
       VERNIER_ASSIGN_OR_RETURN(const kernels::ReduceResult result, engine.Reduce(request));
-      if (reduction_ == Reduction::kTotal) values_.push_back({result.total});
-      for (const double sum : result.sums) values_.push_back({sum});
+      pending_ = result.pending;
+      if (reduction_ == Reduction::kSlicedTotal) values_.push_back({result.total});
+      for (int64_t i = 0; i < std::ssize(result.sums); ++i) values_.push_back({result.SumOf(i)});
       for (const auto& [distance, position] : result.farthest) {
         values_.push_back(position == kernels::kNoId ? Folded{} : Folded{distance, position});
       }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Resume(kernels::Engine& engine) {
+    VERNIER_ASSIGN_OR_RETURN(const std::optional<double> total, engine.Resume(*pending_.back()));
+    if (total) {
+      values_.push_back({*total});
+      pending_.pop_back();
     }
     return absl::OkStatus();
   }
@@ -146,6 +164,8 @@ class AllPointsSource final : public ReduceSource {
   int64_t slice_queries_ = 0;
   int64_t next_ = 0;
   int64_t asked_ = 0;
+  bool resuming_ = false;
+  std::vector<std::shared_ptr<kernels::PendingTotal>> pending_;  // Of the queries before `next_`.
   std::vector<Folded> values_;  // Of the slice that is being computed.
 };
 

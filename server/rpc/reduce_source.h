@@ -7,26 +7,27 @@
 #include <vector>
 
 #include "kernels/query.h"
+#include "kernels/reduce/reduction.h"
 #include "server/options.h"
 #include "server/rpc/neighbor_query.h"
 #include "server/scheduler/work.h"
 
 namespace vernier::server {
 
-// A sum whose error does not grow with its length. It is not finite if it overflowed.
+// A sum whose error does not grow with its length. It may pass the range of float64.
 class CompensatedSum {
  public:
-  void Add(double term) {
-    const double sum = sum_ + term;
+  void Add(kernels::LongSum term) {
+    const kernels::LongSum sum = sum_ + term;
     error_ += std::abs(sum_) >= std::abs(term) ? (sum_ - sum) + term : (term - sum) + sum_;
     sum_ = sum;
   }
 
-  double value() const { return sum_ + error_; }
+  kernels::LongSum value() const { return sum_ + error_; }
 
  private:
-  double sum_ = 0;
-  double error_ = 0;
+  kernels::LongSum sum_ = 0;
+  kernels::LongSum error_ = 0;
 };
 
 enum class Fold : uint8_t { kSum, kMin, kMax };
@@ -40,7 +41,7 @@ struct Folded {
     return fold == Fold::kMin ? value < earlier.value : value > earlier.value;
   }
 
-  double value = 0;
+  kernels::LongSum value = 0;
   int64_t position = kernels::kNoId;  // Stays so for a sum, and if there were no distances.
 };
 

@@ -82,6 +82,11 @@ Workload Matrix(std::string id, Cloud cloud, int64_t queries) {
           .queries = queries};
 }
 
+void FirstFar(Random& random, int64_t index, std::span<double> row) {
+  test::Gaussian(random, index, row);
+  if (index == 0) row[0] = 1e9;
+}
+
 void AddTiles(Workloads& all) {
   for (const auto& [variant, draw] :
        {std::pair("", &test::Gaussian), std::pair("/clustered", &test::Clustered),
@@ -95,6 +100,8 @@ void AddTiles(Workloads& all) {
                              {cloud.name, draw, kMillion, 128}, 10, 1024))
         .space = cityblock;
   }
+  all.push_back(
+      Matrix("tile/matrix/euclidean/outlier", {"first-far", FirstFar, 16'384, 128}, 16'384));
   all.push_back(
       Matrix("tile/matrix/one-by-100M", {"uniform", test::Uniform, 100 * kMillion, 2}, 1));
   all.emplace_back(Matrix("tile/matrix/paired", Gaussian(64, 1 << 20), 64)).paired = true;
@@ -122,6 +129,18 @@ void AddSums(Workloads& all) {
   add("tile/sum/one/100M", {"uniform", test::Uniform, 100 * kMillion, 2}, 1);
   add("tile/sum/d128/m1", Gaussian(kMillion, 128), 1);
   add("tile/sum/d128/m1024", Gaussian(kMillion, 128), 1024);
+  for (const auto& [name, kind] : {std::pair("cityblock", MetricKind::kCityblock),
+                                   {"canberra", MetricKind::kCanberra},
+                                   {"braycurtis", MetricKind::kBrayCurtis},
+                                   {"jensenshannon", MetricKind::kJensenShannon},
+                                   {"hamming", MetricKind::kHamming},
+                                   {"jaccard", MetricKind::kJaccard}}) {
+    all.push_back({.id = absl::StrCat("tile/metric/", name),
+                   .figure = Figure::kSums,
+                   .cloud = {"uniform", test::Uniform, 100'000, 128},
+                   .space = {{kind}},
+                   .queries = 1024});
+  }
 }
 
 void AddTrees(Workloads& all) {

@@ -240,6 +240,23 @@ TEST_P(ReductionsTest, WhatFloat64CannotHoldIsRefused) {
               overflows);
 }
 
+TEST_P(ReductionsTest, AMeanFitsThoughItsSumDoesNot) {
+  call().Load("far", PointSet(kFloat64, {{0}, {0x1p1023}, {0x1p1023}, {0x1p1023}}));
+  const std::string mean = "data { set: 'far' }" + Asking("MEAN");
+  EXPECT_EQ(call().Reduce(mean).total.value(), 0x1p1023 / 16 * 6);
+  EXPECT_THAT(call().Reduce(mean + "per_query: true").entries,
+              ElementsAre(0x1.8p1022, 0x1p1021, 0x1p1021, 0x1p1021));
+  EXPECT_THAT(call().Reduce(mean + "per_query: true k: 2 exclude_self: true").entries,
+              ElementsAre(0x1p1023, 0, 0, 0));
+
+  call().Load("roots", PointSet(kFloat64, {{0}, {0x1p511}, {0x1p511}, {0}}));
+  EXPECT_EQ(
+      call()
+          .Reduce("data { set: 'roots' } metric { kind: METRIC_KIND_SQEUCLIDEAN }" + Asking("MEAN"))
+          .total.value(),
+      0x1p1021);
+}
+
 TEST_P(ReductionsTest, FieldsAtOddsAreRefused) {
   call().Load("ties", Ties());
   for (const auto& [fields, words] : std::vector<std::pair<std::string, const char*>>{

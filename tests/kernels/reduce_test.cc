@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <numeric>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -15,7 +16,6 @@ namespace vernier::kernels {
 namespace {
 
 using ::testing::_;
-using ::testing::Each;
 using ::testing::ElementsAre;
 
 using Ids = std::vector<int64_t>;
@@ -118,16 +118,21 @@ class ReduceTest : public KernelTest {
     });
     const double truth = std::reduce(sums.begin(), sums.end());
     const LoadedSet set(Direct(), {}, points, layout);
-    const auto total = [&] {
-      return Reduce(set, kEuclidean, Reduction::kTotal, queries.view(), excluded).total;
+    const auto begin = [&](Reduction reduction) {
+      return Reduce(set, kEuclidean, reduction, queries.view(), excluded);
     };
-    const double first = total();
-    EXPECT_NEAR(first, truth, test::kFloat32MatrixTolerance * truth);
-    EXPECT_EQ(total(), first);
+    const LongSum whole = begin(Reduction::kTotal).total;
+    EXPECT_NEAR(whole, truth, test::kFloat32MatrixTolerance * truth);
+
+    const ReduceResult sliced = begin(Reduction::kSlicedTotal);
+    ASSERT_EQ(sliced.pending.size(), 1) << "every pair was measured";
+    std::optional<double> total;
+    while (!total) total = OrThrow(engine().Resume(*sliced.pending.front()));
+    EXPECT_EQ(*total, whole);
   }
 
   // Just enough points for the far field.
-  PointSet Cloud(const test::Distribution& draw, int dim = 3, int64_t least = 4096) {
+  PointSet Cloud(const test::Distribution& draw, int dim = 3, int64_t least = 4100) {
     return test::Generate(draw, kFloat32, least + random().Below(300), dim, random().Bits());
   }
 };
@@ -157,7 +162,7 @@ TEST_P(ReduceTest, HaversineAndPeriodicBoxes) {
 TEST_P(ReduceTest, Float32SumsAroundAChunkAndAGroup) {
   for (const int dim : {1, 2, 3, 4, 5}) {
     for (const int64_t rows : {1, 513, 4096, 8193}) {
-      const Shape shape{rows, random().Pick({1, 3, 4, 16, 17}), dim};
+      const Shape shape{rows, random().Pick({1, 3, 4, 16, 17, 33, 70}), dim};
       ExpectOnAnyLayout(DrawProblem(random(), {}, random().Pick(test::kDistributions).draw, shape));
     }
   }
@@ -204,17 +209,43 @@ TEST_P(ReduceTest, ExcludesAPointThatOutweighsTheRest) {
 }
 
 TEST_P(ReduceTest, ASumDoesNotDependOnItsBatch) {
-  for (const Metric& metric : {kEuclidean, kSquared, Metric{MetricKind::kCityblock}}) {
-    const Problem problem = DrawProblem(random(), {metric}, test::HeavyTails, {9000, 21, 3});
+  const auto expect_alike = [&](const Metric& metric, const Shape& shape) {
+    const Problem problem = DrawProblem(random(), {metric}, test::HeavyTails, shape);
+    SCOPED_TRACE(Describe(problem));
     const LoadedSet set(Direct(), problem.space, problem.points);
-    const std::vector<double> sums =
-        Reduce(set, metric, Reduction::kSums, problem.queries.view()).sums;
-    for (int64_t query = 0; query < problem.queries.rows(); ++query) {
-      EXPECT_THAT(
-          Reduce(set, metric, Reduction::kSums, problem.queries.view().Slice(query, 1)).sums,
-          ElementsAre(sums[query]));
+    const auto sums_of = [&](PointsView queries) {
+      return Reduce(set, problem.space.metric, Reduction::kSums, queries).sums;
+    };
+    const std::vector<double> sums = sums_of(problem.queries.view());
+    for (int64_t query = 0; query < problem.queries.rows(); query += 3) {
+      EXPECT_THAT(sums_of(problem.queries.view().Slice(query, 1)), ElementsAre(sums[query]));
     }
+  };
+  expect_alike(kEuclidean, {9000, 70, 3});
+  for (const Metric& metric : AllButHaversine()) {
+    expect_alike(metric,
+                 {200, 10, random().Pick({3, 21, 40}), random().Pick({kFloat32, kFloat64})});
   }
+}
+
+TEST_P(ReduceTest, EveryMetricOverSeveralTiles) {
+  for (const Metric& metric : AllButHaversine()) {
+    const Shape shape{130, 67, random().Pick({5, 18, 36}), random().Pick({kFloat32, kFloat64})};
+    ExpectOnAnyLayout(
+        DrawProblem(random(), {metric}, random().Pick(test::kDistributions).draw, shape));
+  }
+}
+
+// Most rows of the chunk are in a heap with the queries, but its first and its last are far away.
+TEST_P(ReduceTest, Float32SumsOfAHeapBetweenOutliers) {
+  const auto heap = [&](int64_t rows, double outlier) {
+    return PointSet::Tabulate(kFloat32, rows, 3, [&](int64_t row, int) {
+      return row % (rows - 1) == 0 ? outlier : 1e-3 * random().Uniform();
+    });
+  };
+  Layout layout{.live = std::vector(1000, true)};
+  layout.live.front() = layout.live.back() = false;
+  ExpectWithinContract({{}, heap(1000, 1e4), heap(5, 0)}, layout);
 }
 
 // These sizes pass the CPU's scratch memory, so the work is cut into slabs and passes.
@@ -253,14 +284,37 @@ TEST_P(ReduceTest, NothingToReduce) {
   }
 }
 
-TEST_P(ReduceTest, TooLargeIsOutOfRange) {
-  const LoadedSet set(Direct(), {}, PointSet(kFloat64, {{0}, {1e308}, {1e308}}));
+TEST_P(ReduceTest, SumsMayPassTheRangeOfFloat64) {
+  for (const int dim : {1, 8}) {
+    const auto rows = [&](const std::vector<double>& firsts) {
+      return PointSet::Tabulate(kFloat64, std::ssize(firsts), dim,
+                                [&](int64_t row, int axis) { return axis == 0 ? firsts[row] : 0; });
+    };
+    const LoadedSet set(Direct(), {}, rows({0, 1e308, 1e308}));
+    const ReduceResult each = Reduce(set, kEuclidean, Reduction::kSums, set.AllRows());
+    EXPECT_THAT(each.sums, ElementsAre(kInfinity, 1e308, 1e308));
+    EXPECT_EQ(each.SumOf(0) / 2, 1e308);
+    EXPECT_EQ(Reduce(set, kEuclidean, Reduction::kTotal, set.AllRows()).total / 4, 1e308);
+
+    const LoadedSet roots(Direct(), {}, rows({0, 1e154, 1e154, 1e154, 1e154}));
+    const ReduceResult squares =
+        Reduce(roots, kSquared, Reduction::kSums, roots.Rows(0, 2), Ids{1, 0});
+    EXPECT_NEAR(squares.SumOf(0) / 3, 1e308, 1e308 * test::kScoreTolerance);
+    EXPECT_EQ(squares.SumOf(1), 0);
+
+    const LoadedSet signs(Direct(), {}, rows({1e308, -1e308, 1e308, 3, 1e308, -1e308, -1e308}),
+                          {.cuts = {5}});
+    EXPECT_THAT(Reduce(signs, {MetricKind::kDot}, Reduction::kSums, rows({1, 1e-300}).view()).sums,
+                ElementsAre(-3, ::testing::DoubleNear(0, 1e-3)));
+  }
+}
+
+TEST_P(ReduceTest, ADistanceTooLargeIsOutOfRange) {
+  const LoadedSet set(Direct(), {}, PointSet(kFloat64, {{-1e308}, {1e308}, {1e308}}));
   const auto out_of_range = StatusIs(absl::StatusCode::kOutOfRange, _);
-  EXPECT_THAT(Try(set, kEuclidean, Reduction::kSums, set.AllRows()).status(), out_of_range);
-  EXPECT_THAT(Reduce(set, kEuclidean, Reduction::kSums, set.Rows(1, 2)).sums, Each(1e308));
-  EXPECT_THAT(Try(set, kEuclidean, Reduction::kTotal, set.Rows(1, 2)).status(), out_of_range);
   for (const Reduction reduction : {Reduction::kSums, Reduction::kTotal, Reduction::kFarthest}) {
-    EXPECT_THAT(Try(set, kSquared, reduction, set.AllRows(), Ids{0, 1, 2}).status(), out_of_range);
+    EXPECT_THAT(Try(set, kEuclidean, reduction, set.AllRows(), Ids{0, 1, 2}).status(),
+                out_of_range);
   }
 }
 
@@ -317,6 +371,18 @@ TEST_P(ReduceTest, FarFieldOnAwkwardShapes) {
        {line, crowding, test::Affine(test::Uniform, 0, 0.1), test::Affine(test::Uniform, 1, 1e6),
         test::Affine(test::Uniform, 1e-41), test::Affine(test::Uniform, 3e38)}) {
     ExpectTotal(Cloud(draw), Cloud(draw));
+  }
+}
+
+TEST_P(ReduceTest, FarFieldLeavesOutPointsThatOutweighTheRest) {
+  const PointSet points = Cloud([](Random& random, int64_t index, std::span<double> row) {
+    for (double& value : row) value = index < 2 ? 1e20 : index == 2 ? -1e10 : random.Uniform();
+  });
+  const PointSet queries = Cloud(test::Uniform);
+  Layout layout{.live = std::vector(points.rows(), true)};
+  for (const int64_t heaviest : {0, 1, 2}) {  // The first has a copy.
+    ExpectTotal(points, queries, layout, Ids(queries.rows(), heaviest));
+    layout.live[heaviest] = false;
   }
 }
 

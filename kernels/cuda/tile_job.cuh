@@ -1,0 +1,176 @@
+// What the two tile kernels share: how values come in, and how distances go out.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "kernels/cuda/columns.cuh"
+#include "kernels/cuda/tiles.h"
+#include "kernels/tile/ratio_steps.h"
+
+namespace vernier::kernels {
+
+// Four axes of a row.
+template <typename T>
+struct alignas(16) Quad {
+  static constexpr int kAxes = 4;
+
+  // Zeros past the row's end. If `aligned`, so is every quad of every row, and none is partial.
+  __device__ static Quad Load(const T* row, int axis, int width, bool aligned) {
+    Quad quad{};
+    if (aligned) {
+      if (axis < width) quad = *reinterpret_cast<const Quad*>(row + axis);
+    } else {
+      for (int i = 0; i < kAxes; ++i) quad.at[i] = axis + i < width ? row[axis + i] : 0;
+    }
+    return quad;
+  }
+
+  T at[kAxes];
+};
+
+// A line is one member's kTileSide pairs in a tile. The even lanes of a warp hold one line and the
+// odd lanes another, kLineEach pairs to a lane.
+inline constexpr int kLineLanes = kLanes / 2;
+inline constexpr int kLineEach = kTileSide / kLineLanes;
+
+struct Line {
+  __device__ int32_t ColumnAt(int lane, int i) const {
+    return first_column + lane / 2 + i * kLineLanes;
+  }
+
+  int32_t member;
+  int32_t first_column;
+};
+
+// With Real = float, which needs both sides to be float32, chains of kChain axes are added to a
+// Total. Otherwise a Total takes all the axes in order.
+template <typename StepsType, typename RealType, typename TotalType>
+struct TileJob {
+  using Steps = StepsType;
+  using Real = RealType;
+  using Total = TotalType;
+  static constexpr bool kSingle = std::is_same_v<Real, float>;
+  static constexpr bool kShares = std::is_same_v<Steps, JensenShannonSteps>;
+  static constexpr int kChain = 16;
+
+  // A column's quad as it arrives, so that nothing waits for it until it is staged.
+  struct Fetched {
+    Quad<float> narrow;
+    Quad<double> wide;
+  };
+
+  __device__ bool narrow() const { return kSingle || block.points.type == DataType::kFloat32; }
+
+  __device__ const void* Row(int32_t column) const {
+    const int32_t row = column * block.stride;
+    if (narrow()) return block.points.Row<float>(row);
+    return block.points.Row<double>(row);
+  }
+
+  __device__ Quad<double> FetchQuery(const double* query, int axis) const {
+    return Quad<double>::Load(query, axis, block.batch.width, aligned);
+  }
+
+  __device__ Fetched FetchColumn(const void* row, int axis) const {
+    const int width = block.batch.width;
+    if (narrow()) return {Quad<float>::Load(static_cast<const float*>(row), axis, width, aligned)};
+    return {{}, Quad<double>::Load(static_cast<const double*>(row), axis, width, aligned)};
+  }
+
+  __device__ Quad<Real> StageQuery(int32_t member, const Quad<double>& fetched) const {
+    Quad<Real> quad;
+    for (int i = 0; i < quad.kAxes; ++i) {
+      const double value = kShares ? query_frames[member](fetched.at[i]) : fetched.at[i];
+      quad.at[i] = Steps::Staged(static_cast<Real>(value));
+    }
+    return quad;
+  }
+
+  __device__ Quad<Real> StageColumn(int32_t column, int axis, const Fetched& fetched) const {
+    Quad<Real> quad;
+    for (int i = 0; i < quad.kAxes; ++i) {
+      quad.at[i] = narrow() ? Real{fetched.narrow.at[i]} : static_cast<Real>(fetched.wide.at[i]);
+    }
+    if (!kSingle && frames != nullptr) {
+      const Frame frame = frames[column];
+      for (int i = 0; i < quad.kAxes; ++i) {
+        quad.at[i] = axis + i < block.batch.width ? frame(quad.at[i]) : 0;
+      }
+    }
+    for (Real& value : quad.at) value = Steps::Staged(value);
+    return quad;
+  }
+
+  // The whole warp calls it. A line may lie past either edge of the block.
+  __device__ void Finish(Line line, const Total (&sums)[kLineEach]) const {
+    const int lane = Warp::Current().lane;
+    const int32_t end = line.member < block.members.size ? columns : 0;
+    double distances[kLineEach];
+    uint32_t unsound = 0;
+#pragma unroll
+    for (int i = 0; i < kLineEach; ++i) {
+      distances[i] = steps.Finished(block.batch.formula.finish, sums[i]);
+      if (line.ColumnAt(lane, i) < end && !Steps::IsSound(sums[i])) unsound |= 1U << i;
+    }
+    if constexpr (requires { Steps::Rescaled(Solo{}, {}, 0, Frame{}, Frame{}); }) {
+      ForEachUndone(unsound, [&](int owner, int which) {
+        const Line theirs = Shuffle(line, owner);
+        const double distance = Columns{block, kShares ? nullptr : frames}.Rescaled<Steps>(
+            Warp::Current(), theirs.member, theirs.ColumnAt(owner, which));
+        for (int i = 0; i < kLineEach; ++i) {
+          distances[i] = lane == owner && i == which ? distance : distances[i];
+        }
+      });
+    }
+    if (Deliver<Entries>(line, end, distances) || Deliver<CollectSink>(line, end, distances) ||
+        Deliver<BoundSink>(line, end, distances)) {
+      return;
+    }
+    TallyLine(*cuda::std::get_if<TallySink>(&sink), line, end, distances);
+  }
+
+  template <typename Sink>
+  __device__ bool Deliver(Line line, int32_t end, const double (&distances)[kLineEach]) const {
+    const Sink* chosen = cuda::std::get_if<Sink>(&sink);
+    if (chosen == nullptr) return false;
+#pragma unroll
+    for (int i = 0; i < kLineEach; ++i) {
+      const int32_t column = line.ColumnAt(Warp::Current().lane, i);
+      if (column < end) (*chosen)(line.member, column, distances[i]);
+    }
+    return true;
+  }
+
+  __device__ void TallyLine(const TallySink& tallies, Line line, int32_t end,
+                            const double (&distances)[kLineEach]) const {
+    const int lane = Warp::Current().lane;
+    const bool inside = line.first_column < end;
+    const int32_t excluded =
+        inside ? tallies.queries.ExcludedRow(line.member, tallies.target) : kNoRow;
+    Tally tally;
+#pragma unroll
+    for (int i = 0; i < kLineEach; ++i) {
+      const int32_t row = line.ColumnAt(lane, i);
+      if (row < end && row != excluded && tallies.target.IsLive(row)) {
+        tally = tally + Tally::Of(distances[i], row);
+      }
+    }
+    for (int apart = kLanes / 2; apart > 1; apart /= 2)
+      tally = tally + Shuffle(tally, lane ^ apart);
+    if (inside && lane < 2) {
+      tallies.out[line.member * CeilDiv(columns, kTileSide) + line.first_column / kTileSide] =
+          tally;
+    }
+  }
+
+  Steps steps;
+  PairBlock block;
+  int32_t columns;
+  bool aligned;
+  const Frame* frames;        // Of the columns, or null.
+  const Frame* query_frames;  // If kShares.
+  TileSink sink;
+};
+
+}  // namespace vernier::kernels
