@@ -16,6 +16,7 @@ add_library(vernier_server STATIC
   rpc/open_calls.cc
   rpc/operands.cc
   rpc/points.cc
+  rpc/reduce_pairs.cc
   rpc/reduce_reply.cc
   rpc/reduce_source.cc
   rpc/schema.cc

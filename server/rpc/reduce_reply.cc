@@ -4,7 +4,6 @@
 #include <cmath>
 #include <cstdint>
 #include <memory>
-#include <numeric>
 #include <span>
 #include <string>
 #include <utility>
@@ -13,8 +12,8 @@
 #include "absl/strings/str_cat.h"
 #include "server/rpc/errors.h"
 #include "server/rpc/neighbor_query.h"
+#include "server/rpc/reduce_pairs.h"
 #include "server/rpc/reduce_source.h"
-#include "server/scheduler/pace.h"
 #include "server/status_macros.h"
 
 namespace vernier::server {
@@ -212,50 +211,29 @@ class TotalReply final : public FoldReply {
   bool done_ = false;
 };
 
-// Counts around every query, for one radius after another.
 class PairCountReply final : public ReduceReply {
  public:
   PairCountReply(NeighborQuery query, std::span<const double> radii, const SliceOptions& options)
-      : ReduceReply(std::move(query)),
-        radii_(radii),
-        first_pace_(options, operands().data.dim(), operands().metric),
-        pace_(first_pace_),
-        counts_(radii.size()) {}
+      : ReduceReply(std::move(query)), counter_(this->query(), radii, options) {}
 
-  bool done() const override { return radius_ == std::ssize(radii_); }
-
+  bool done() const override { return done_; }
   Slice Next(int64_t window) override {
-    constexpr int64_t kCountBytes = sizeof(int64_t);
-    if (query_count() == 0) return Nothing();
-    const int64_t count = std::min({pace_.queries(), query_count() - next_, window / kCountBytes});
-    Search search = query().MakeSearch(kernels::Goal::kCount, next_, count);
-    for (kernels::Reach& reach : search.reaches) reach.max_distance = radii_[radius_];
-    return {std::move(search), count * kCountBytes};
+    return counter_.done() ? Nothing() : counter_.Next(window);
   }
 
   absl::StatusOr<Part<Response>> Accept(Outcome outcome) override {
-    const std::vector<int64_t>& totals = outcome.found.totals;
-    counts_[radius_] += std::reduce(totals.begin(), totals.end());
-    next_ += std::ssize(totals);
-    pace_.Record(std::ssize(totals), outcome.elapsed);
-    if (next_ == query_count()) {
-      ++radius_;
-      next_ = 0;
-      pace_ = first_pace_;  // The next radius may cost far more.
-    }
-    if (!done()) return nullptr;
+    if (!counter_.done()) counter_.Accept(outcome);
+    done_ = counter_.done();
+    if (!done_) return nullptr;
+    const std::vector<int64_t> counts = counter_.Counts();
     Response response;
-    response.mutable_pair_counts()->mutable_counts()->Add(counts_.begin(), counts_.end());
+    response.mutable_pair_counts()->mutable_counts()->Add(counts.begin(), counts.end());
     return OneMessage(std::move(response));
   }
 
  private:
-  const std::span<const double> radii_;
-  const Pace first_pace_;
-  Pace pace_;
-  std::vector<int64_t> counts_;
-  int64_t radius_ = 0;
-  int64_t next_ = 0;
+  PairCounter counter_;
+  bool done_ = false;
 };
 
 }  // namespace

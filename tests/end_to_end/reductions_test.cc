@@ -200,6 +200,23 @@ TEST_P(ReductionsTest, PairCountsAreOrderedAndInclusive) {
   EXPECT_THAT(call().Reduce(request + "exclude_self: true").totals, ElementsAre(394, 0, 9900, 198));
 }
 
+// The windows hold all the lists, some of them at a time, and hardly one.
+TEST_P(ReductionsTest, PairCountsAtManyRadii) {
+  constexpr int64_t kRows = 200;
+  std::string request = "data { set: 'line' } exclude_self: true" + Asking("PAIR_COUNTS");
+  std::vector<int64_t> expected;
+  for (int64_t i = 0; i < 70; ++i) {
+    const int64_t halves = i * 7 % 64;
+    absl::StrAppend(&request, " radii: ", static_cast<double>(halves) / 2);
+    expected.push_back(halves / 2 * (2 * kRows - halves / 2 - 1));
+  }
+  for (const int64_t window : {1 << 20, 1 << 14, 512}) {
+    Restart({.slices = {.window = window}});
+    LoadInTwoSegments("line", Line(kRows));
+    EXPECT_EQ(call().Reduce(request).totals, expected) << "window " << window;
+  }
+}
+
 TEST_P(ReductionsTest, ALongSumKeepsItsDigits) {
   call().Load("line", Line(100'000));
   const Answer answer = call().Reduce("data { set: 'line' }" + Asking("SUM"));
