@@ -1,7 +1,10 @@
 #include "client/io/cells.h"
 
+#include <iconv.h>
+
 #include <algorithm>
 #include <initializer_list>
+#include <memory>
 #include <vector>
 
 #include "absl/strings/ascii.h"
@@ -40,6 +43,31 @@ std::optional<double> ParseDecimalComma(std::string_view cell) {
   return internal::ParseNumber<double>(number);
 }
 
+std::optional<int64_t> ParseId(std::string_view cell) {
+  if (cell.starts_with('+') || cell.starts_with("-0") || (cell.starts_with('0') && cell != "0")) {
+    return std::nullopt;
+  }
+  const std::optional<int64_t> id = internal::ParseNumber<int64_t>(cell);
+  return id == INT64_MIN ? std::nullopt : id;  // The API reserves it.
+}
+
+std::string NotAnIntegerId(std::string_view cell) {
+  if (cell.empty()) return "the cell is empty";
+  return internal::Quote(cell) + " is not a plain integer, as the ids must be";
+}
+
+bool IsUtf8(std::string_view cell) {
+  if (std::ranges::all_of(cell, absl::ascii_isascii)) return true;
+  thread_local const std::shared_ptr<void> kConverter(iconv_open("UTF-8", "UTF-8"), iconv_close);
+  std::string text(cell);
+  std::string copy(cell);
+  char* in = text.data();
+  char* out = copy.data();
+  size_t left = text.size();
+  size_t room = copy.size();
+  return iconv(kConverter.get(), &in, &left, &out, &room) == 0;
+}
+
 bool IsMeantAsNumber(std::string_view cell) {
   if (internal::ParseNumber<double>(cell) || ParseDecimalComma(cell)) return true;
   if (cell.starts_with('#') && cell.ends_with('!')) return true;  // "#DIV/0!"
@@ -50,7 +78,7 @@ bool IsMeantAsNumber(std::string_view cell) {
 }
 
 std::string PlainName(std::string_view name) {
-  name.remove_prefix(std::min(name.find_first_not_of("#/"), name.size()));
+  name.remove_prefix(std::min(name.find_first_not_of("#/%"), name.size()));
   std::string plain(name.substr(0, name.find_first_of("([", 1)));
   absl::StripAsciiWhitespace(&plain);
   return absl::AsciiStrToLower(plain);

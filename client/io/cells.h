@@ -11,6 +11,14 @@ namespace vernier::io {
 // The value of a number such as "-1,5".
 std::optional<double> ParseDecimalComma(std::string_view cell);
 
+// The value of an id that is an integer in its plainest form, so that nothing of it is lost.
+std::optional<int64_t> ParseId(std::string_view cell);
+
+// Why ParseId refused `cell`.
+std::string NotAnIntegerId(std::string_view cell);
+
+bool IsUtf8(std::string_view cell);
+
 // Whether `cell` is a number, or stands where one was meant: "(4.75)", "1 234", "n/a".
 bool IsMeantAsNumber(std::string_view cell);
 

@@ -67,6 +67,15 @@ absl::StatusOr<Columns> Find(const std::string& asked, Names names, int64_t widt
                                     : internal::Join(names | std::views::take(kMaxShown), ", ")));
 }
 
+absl::StatusOr<std::optional<int64_t>> FindOne(const std::string& asked, Names names,
+                                               int64_t width) {
+  if (asked.empty()) return std::nullopt;
+  VERNIER_ASSIGN_OR_RETURN(const Columns found, Find(asked, names, width));
+  if (found.size() == 1) return found.front();
+  return absl::InvalidArgumentError(
+      absl::StrFormat("%s is %d columns, not one", internal::Quote(asked), found.size()));
+}
+
 std::string_view CellOf(const Record& row, int64_t column) {
   return column < std::ssize(row.cells) ? row.cells[column] : "";
 }
@@ -137,10 +146,12 @@ absl::StatusOr<Columns> ChooseByName(const Layout& layout, Names names, bool geo
   return chosen;
 }
 
-absl::StatusOr<Columns> ChooseByContent(const Layout& layout, Names names,
+absl::StatusOr<Columns> ChooseByContent(const Layout& layout, Names names, const Selection& tags,
                                         const ReadOptions& options, bool xyz) {
-  const int64_t width = layout.model().width();
-  Columns chosen = Range(0, xyz && names.empty() ? std::min<int64_t>(width, 3) : width);
+  Columns chosen = Range(0, layout.model().width());
+  std::erase_if(chosen, [&](int64_t column) { return tags.IsTag(column); });
+  const int64_t width = std::ssize(chosen);
+  if (xyz && names.empty() && width > 3) chosen.resize(3);
   if (!names.empty()) {
     std::erase_if(chosen, [&](int64_t column) {
       return RoleOf(names[column]) == Role::kId || HoldsText(layout, column);
@@ -150,7 +161,7 @@ absl::StatusOr<Columns> ChooseByContent(const Layout& layout, Names names,
 
   const bool width_is_known =
       std::ssize(chosen) == width && (width == options.dimension || (xyz && width == 3));
-  if (chosen.size() > 1 && !width_is_known && HoldsIndex(layout, chosen.front())) {
+  if (chosen.size() > 1 && !width_is_known && !tags.id && HoldsIndex(layout, chosen.front())) {
     return absl::InvalidArgumentError(absl::StrFormat(
         "line %d: column %d counts upwards, like an index: leave it out with --columns %d-%d, or "
         "keep it with --columns all",
@@ -161,34 +172,42 @@ absl::StatusOr<Columns> ChooseByContent(const Layout& layout, Names names,
 
 }  // namespace
 
-absl::StatusOr<Columns> FindColumns(std::span<const std::string> asked, Names names,
-                                    int64_t width) {
-  Columns columns;
-  for (const std::string& each : asked) {
-    VERNIER_ASSIGN_OR_RETURN(const Columns found, Find(each, names, width));
-    columns.insert(columns.end(), found.begin(), found.end());
+absl::StatusOr<Selection> FindColumns(const ReadOptions& options, Names names, int64_t width) {
+  Selection selection;
+  VERNIER_ASSIGN_OR_RETURN(selection.id, FindOne(options.id_column, names, width));
+  VERNIER_ASSIGN_OR_RETURN(selection.label, FindOne(options.label_column, names, width));
+  for (const std::string& asked : options.columns) {
+    VERNIER_ASSIGN_OR_RETURN(Columns found, Find(asked, names, width));
+    if (asked == "all") std::erase_if(found, [&](int64_t at) { return selection.IsTag(at); });
+    if (found.empty()) return absl::InvalidArgumentError("no column is left for the coordinates");
+    selection.coordinates.insert(selection.coordinates.end(), found.begin(), found.end());
   }
-  return columns;
+  return selection;
 }
 
-absl::StatusOr<Columns> ChooseColumns(const Layout& layout, const ReadOptions& options, bool xyz) {
+absl::StatusOr<Selection> ChooseColumns(const Layout& layout, const ReadOptions& options,
+                                        bool xyz) {
   const int64_t width = layout.model().width();
   const Names names = layout.header ? Names(layout.header->cells).first(width) : Names();
-  if (options.columns.empty()) {
-    VERNIER_ASSIGN_OR_RETURN(Columns named, ChooseByName(layout, names, options.geographic));
-    if (!named.empty()) return named;
+  VERNIER_ASSIGN_OR_RETURN(Selection selection, FindColumns(options, names, width));
+  Columns& chosen = selection.coordinates;
+  if (chosen.empty()) {
+    std::vector<std::string_view> free(names.begin(), names.end());
+    for (int64_t column = 0; column < std::ssize(free); ++column) {
+      if (selection.IsTag(column)) free[column] = "";
+    }
+    VERNIER_ASSIGN_OR_RETURN(chosen, ChooseByName(layout, free, options.geographic));
   }
-
-  VERNIER_ASSIGN_OR_RETURN(Columns chosen, options.columns.empty()
-                                               ? ChooseByContent(layout, names, options, xyz)
-                                               : FindColumns(options.columns, names, width));
+  if (chosen.empty()) {
+    VERNIER_ASSIGN_OR_RETURN(chosen, ChooseByContent(layout, names, selection, options, xyz));
+  }
   if (options.geographic && !names.empty() &&
       (RoleOf(names[chosen.front()]) == Role::kLongitude ||
        RoleOf(names[chosen.back()]) == Role::kLatitude)) {
     return Ambiguous(
         layout, "haversine takes latitude and then longitude, not " + ListColumns(layout, chosen));
   }
-  return chosen;
+  return selection;
 }
 
 std::string ListColumns(const Layout& layout, std::span<const int64_t> columns) {

@@ -12,6 +12,12 @@
 
 namespace vernier::io {
 
+// The first lines of a table.
+struct Head {
+  Stretch stretch;
+  int64_t line = 1;
+};
+
 struct Layout {
   // The line that every row must be as wide as.
   const Record& model() const { return header ? *header : sample.front(); }
@@ -22,7 +28,7 @@ struct Layout {
   std::vector<Record> sample;   // The first rows: at least one.
 };
 
-// The rows start at the first line that holds a number, so a line that does is never passed over.
-absl::StatusOr<Layout> FindLayout(std::string_view text, const ReadOptions& options);
+// A line that could be a row of the table is never passed over. The records refer to `head`.
+absl::StatusOr<Layout> FindLayout(const Head& head, const ReadOptions& options);
 
 }  // namespace vernier::io

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <cstring>
-#include <limits>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -13,52 +11,13 @@
 #include "absl/strings/str_format.h"
 #include "client/internal/status_macros.h"
 #include "client/internal/text.h"
+#include "client/io/packed.h"
 
 namespace vernier::io {
 namespace {
 
-using Bytes = std::span<const std::byte>;
-
-// Converts to float64 a type that the API does not take.
-template <typename T>
-absl::StatusOr<Points> ConvertExactly(Bytes bytes, int64_t columns) {
-  static_assert(std::numeric_limits<long double>::digits >= 64, "It must hold any T.");
-  std::vector<double> values(bytes.size() / sizeof(T));
-  for (size_t i = 0; i < values.size(); ++i) {
-    T value;
-    std::memcpy(&value, &bytes[i * sizeof(T)], sizeof(T));
-    values[i] = static_cast<double>(value);
-    if (static_cast<long double>(values[i]) != value && !std::isnan(values[i])) {
-      return absl::InvalidArgumentError(absl::StrFormat(
-          "float64 cannot hold the value %.21g: round the array with astype('float64')",
-          static_cast<long double>(value)));
-    }
-  }
-  return Points(std::move(values), columns);
-}
-
-struct Element {
-  std::string_view code;  // NumPy's, without the byte order.
-  int size = 0;
-  DataType type = DataType::kFloat64;
-  absl::StatusOr<Points> (*convert)(Bytes, int64_t) = nullptr;
-};
-
-constexpr auto kElements = std::to_array<Element>({
-    {"f2", 2, DataType::kFloat16},
-    {"f4", 4, DataType::kFloat32},
-    {"f8", 8, DataType::kFloat64},
-    {"b1", 1, DataType::kUint8},
-    {"i1", 1, DataType::kInt8},
-    {"u1", 1, DataType::kUint8},
-    {"i2", 2, DataType::kInt16},
-    {"u2", 2, DataType::kUint16},
-    {"i4", 4, DataType::kInt32},
-    {"u4", 4, DataType::kUint32},
-    {"i8", 8, DataType::kFloat64, ConvertExactly<int64_t>},
-    {"u8", 8, DataType::kFloat64, ConvertExactly<uint64_t>},
-    {"f16", 16, DataType::kFloat64, ConvertExactly<long double>},
-});
+// No bytes vouch for the width of an array with no rows.
+constexpr int64_t kMaxEmptyWidth = 1 << 22;
 
 struct Header {
   Element element;
@@ -87,8 +46,8 @@ absl::Status ParseDescr(std::string_view value, Header& header) {
   header.big_endian = code.starts_with('>');
   if (code.find_first_of("<>|=") == 0) code.remove_prefix(1);
 
-  const auto* element = std::ranges::find(kElements, code, &Element::code);
-  if (element == kElements.end()) {
+  const std::optional<Element> element = ElementOf(code == "b1" ? "u1" : code);
+  if (!element) {
     return absl::InvalidArgumentError(
         absl::StrFormat("the array holds %s, not real numbers",
                         code.starts_with('O')   ? "pickled Python objects"
@@ -119,24 +78,23 @@ absl::Status ParseShape(std::string_view value, Header& header) {
   return absl::OkStatus();
 }
 
-// Leaves the array's values in `bytes`.
-absl::StatusOr<Header> ConsumeHeader(std::string_view& bytes) {
-  if (!bytes.starts_with(kNpyMagic)) {
+absl::StatusOr<Header> ReadHeader(Source& source) {
+  VERNIER_ASSIGN_OR_RETURN(const std::string_view start, source.Take(kNpyMagic.size() + 2));
+  if (!start.starts_with(kNpyMagic)) {
     return absl::InvalidArgumentError("this is not a .npy file: it lacks NumPy's header");
   }
-  constexpr size_t kLengthAt = 8;
-  if (bytes.size() < kLengthAt + sizeof(uint32_t)) return Damaged();
-  const int version = static_cast<uint8_t>(bytes[kNpyMagic.size()]);
+  if (start.size() < kNpyMagic.size() + 2) return Damaged();
+  const int version = static_cast<uint8_t>(start[kNpyMagic.size()]);
   if (version < 1 || version > 3) {
     return absl::InvalidArgumentError(absl::StrFormat("the .npy version %d is unknown", version));
   }
-  const size_t length_size = version == 1 ? 2 : 4;
+  VERNIER_ASSIGN_OR_RETURN(const std::string_view size, source.Take(version == 1 ? 2 : 4));
+  if (size.empty()) return Damaged();
   uint32_t length = 0;
-  std::memcpy(&length, &bytes[kLengthAt], length_size);
-  bytes.remove_prefix(kLengthAt + length_size);
-  if (bytes.size() < length) return Damaged();
-  const std::string_view dictionary = bytes.substr(0, length);
-  bytes.remove_prefix(length);
+  std::memcpy(&length, size.data(), size.size());
+  VERNIER_ASSIGN_OR_RETURN(const std::string_view dictionary,
+                           source.Take(std::min<int64_t>(length, kBatchBytes)));
+  if (dictionary.size() < length) return Damaged();
 
   Header header;
   VERNIER_RETURN_IF_ERROR(ParseDescr(ValueOf(dictionary, "descr"), header));
@@ -147,38 +105,29 @@ absl::StatusOr<Header> ConsumeHeader(std::string_view& bytes) {
   return header;
 }
 
-Contents SwapBytes(std::string_view bytes, int size) {
-  const auto swapped = std::make_shared<std::string>(bytes);
-  for (auto value = swapped->begin(); value != swapped->end(); value += size) {
-    std::reverse(value, value + size);
-  }
-  return {.bytes = *swapped, .owner = swapped};
-}
-
 }  // namespace
 
-absl::StatusOr<Points> ParseNpy(const Contents& contents) {
-  Contents values = contents;
-  VERNIER_ASSIGN_OR_RETURN(const Header header, ConsumeHeader(values.bytes));
-  const Element& element = header.element;
-
-  int64_t size = 0;
-  if (__builtin_mul_overflow(header.columns, element.size, &size) ||
-      __builtin_mul_overflow(header.rows, size, &size) || size != std::ssize(values.bytes)) {
-    return absl::InvalidArgumentError(
-        absl::StrFormat("the header promises %d x %d values of %d bytes, but %d bytes follow it",
-                        header.rows, header.columns, element.size, values.bytes.size()));
+RowReaderOr OpenNpy(Source& source, const ReadOptions& options, bool transposed) {
+  VERNIER_ASSIGN_OR_RETURN(Header header, ReadHeader(source));
+  if (transposed) {
+    if (header.rows == 0) return absl::InvalidArgumentError("it has no rows to transpose");
+    std::swap(header.rows, header.columns);
+    header.fortran_order = !header.fortran_order;
   }
-  if (header.big_endian) values = SwapBytes(values.bytes, element.size);
-
-  const bool transposed = header.fortran_order && header.rows > 1;
-  const int64_t stored_columns = transposed ? header.rows : header.columns;
-  const Bytes bytes = std::as_bytes(std::span(values.bytes));
-  Points points(PointsView(bytes, element.type, stored_columns), values.owner);
-  if (element.convert != nullptr) {
-    VERNIER_ASSIGN_OR_RETURN(points, element.convert(bytes, stored_columns));
+  Extent extent = {.count = header.rows, .ends_file = true};
+  if (__builtin_mul_overflow(header.columns, header.element.size, &extent.size) ||
+      (header.rows == 0 && header.columns > kMaxEmptyWidth)) {
+    return Damaged();
   }
-  return transposed ? Transpose(points) : points;
+  const bool by_column = header.fortran_order && header.rows > 1 && header.columns > 1;
+  VERNIER_ASSIGN_OR_RETURN(Blocks blocks, by_column
+                                              ? ColumnMajor(source, extent, header.element.size)
+                                              : RowMajor(source, extent));
+  return OpenPacked({.record_size = extent.size,
+                     .big_endian = header.big_endian,
+                     .fields = {{.element = header.element, .count = header.columns}},
+                     .blocks = std::move(blocks)},
+                    options);
 }
 
 std::string NpyHeader(std::string_view descr, std::span<const int64_t> shape) {

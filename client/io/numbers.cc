@@ -15,6 +15,15 @@ bool CouldBeThousands(std::string_view cell) {
 
 }  // namespace
 
+double NumberReader::ReadAny(std::string_view cell, int64_t line) {
+  const std::optional<double> value =
+      decimal_ == '.' ? internal::ParseNumber<double>(cell) : ReadEither(cell, line);
+  if (value && std::isfinite(*value)) return *value;
+  constexpr std::string_view kMinusSign = "\u2212";  // As spreadsheets write it in some locales.
+  if (!cell.starts_with(kMinusSign)) return std::numeric_limits<double>::quiet_NaN();
+  return ReadAny(std::string("-").append(cell.substr(kMinusSign.size())), line);
+}
+
 std::optional<double> NumberReader::ReadEither(std::string_view cell, int64_t line) {
   if (cell.find('.') != std::string_view::npos) {
     if (decimal_ == ',') return std::nullopt;

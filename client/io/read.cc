@@ -1,85 +1,97 @@
 #include "client/io/read.h"
 
-#include <array>
-#include <filesystem>
-#include <string_view>
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "absl/status/status.h"
-#include "absl/strings/ascii.h"
-#include "absl/strings/str_format.h"
 #include "client/internal/status_macros.h"
-#include "client/io/columns.h"
-#include "client/io/contents.h"
-#include "client/io/npy.h"
-#include "client/io/table.h"
-#include "client/io/vecs.h"
+#include "client/io/files.h"
+#include "client/io/pivot.h"
+#include "client/io/row_reader.h"
 
 namespace vernier {
 namespace {
 
-struct ForeignFormat {
-  std::string_view magic;
-  std::string_view complaint;
-};
-
-constexpr auto kForeignFormats = std::to_array<ForeignFormat>({
-    {"ply\n", "PLY files are not supported: export the points as .xyz, .csv or .npy"},
-    {"ply\r", "PLY files are not supported: export the points as .xyz, .csv or .npy"},
-    {"LASF", "LAS and LAZ files are not supported: export the points as .xyz, .csv or .npy"},
-    {"\x89HDF", "HDF5 files are not supported: save the array as .npy"},
-    {"PAR1", "Parquet files are not supported: save the table as .csv or .npy"},
-    {"PK\x03\x04", "this is a zip archive, such as .xlsx or .npz: save it as .csv or .npy"},
-    {"\x1f\x8b", "this is gzip data: decompress it first"},
-    {"\xff\xfe", "this is UTF-16 text: save it as UTF-8"},
-    {"\xfe\xff", "this is UTF-16 text: save it as UTF-8"},
-});
-
-absl::StatusOr<PointFile> FromArray(absl::StatusOr<Points> array, const ReadOptions& options) {
-  if (!array.ok()) return array.status();
-  if (options.columns.empty()) return PointFile{.points = *std::move(array)};
-  VERNIER_ASSIGN_OR_RETURN(const auto columns,
-                           io::FindColumns(options.columns, {}, array->dimension()));
-  return PointFile{.points = SelectColumns(*array, columns)};
+absl::Status Check(const std::vector<std::string>& paths, const ReadOptions& options) {
+  if (paths.empty()) return absl::InvalidArgumentError("there are no files to read");
+  if (std::ranges::count(paths, "-") > 1) {
+    return absl::InvalidArgumentError("standard input can be read only once");
+  }
+  const bool tags = !options.id_column.empty() || !options.label_column.empty();
+  if (options.transpose && tags) {
+    return absl::InvalidArgumentError("--transpose takes neither --id-column nor --label-column");
+  }
+  if (options.pivot.empty()) return absl::OkStatus();
+  if (options.pivot.size() != 3 || std::ranges::count(options.pivot, "") > 0) {
+    return absl::InvalidArgumentError("--pivot takes three columns: user,item,rating");
+  }
+  if (tags || options.transpose || !options.columns.empty()) {
+    return absl::InvalidArgumentError(
+        "--pivot takes none of --columns, --id-column, --label-column and --transpose");
+  }
+  return absl::OkStatus();
 }
 
-absl::StatusOr<PointFile> Parse(const io::Contents& contents, std::string_view extension,
-                                const ReadOptions& options) {
-  // These have no magic number, and can start like a format that has one.
-  if (const auto type = io::VecsType(extension)) {
-    return FromArray(io::ParseVecs(contents.bytes, *type), options);
-  }
-  if (contents.bytes.starts_with(io::kNpyMagic) || extension == ".npy") {
-    return FromArray(io::ParseNpy(contents), options);
-  }
-  for (const ForeignFormat& format : kForeignFormats) {
-    if (contents.bytes.starts_with(format.magic)) {
-      return absl::InvalidArgumentError(std::string(format.complaint));
-    }
-  }
-  return io::ParseTable(contents.bytes, options, /*xyz=*/extension == ".xyz");
-}
-
-absl::StatusOr<PointFile> Read(const std::string& path, const ReadOptions& options) {
-  VERNIER_ASSIGN_OR_RETURN(const io::Contents contents, io::ReadContents(path));
-  if (contents.bytes.empty()) return absl::InvalidArgumentError("the file is empty");
-  const auto extension = absl::AsciiStrToLower(std::filesystem::path(path).extension().string());
-  VERNIER_ASSIGN_OR_RETURN(PointFile file, Parse(contents, extension, options));
-  if (options.transpose) {
-    if (file.points.rows() == 0) return absl::InvalidArgumentError("it has no rows to transpose");
-    file.points = Transpose(file.points);
-  }
-  return file;
+template <typename T>
+void MoveToEnd(std::vector<T>& from, std::vector<T>& to) {
+  to.insert(to.end(), std::make_move_iterator(from.begin()), std::make_move_iterator(from.end()));
 }
 
 }  // namespace
 
+struct PointReader::State {
+  std::vector<ReadNote> notes;
+  std::unique_ptr<io::RowReader> rows;
+  std::optional<absl::Status> end;
+};
+
+absl::StatusOr<PointReader> PointReader::Open(const std::vector<std::string>& paths,
+                                              const ReadOptions& options) {
+  VERNIER_RETURN_IF_ERROR(Check(paths, options));
+  auto state = std::make_unique<State>();
+  const auto open = options.pivot.empty() ? io::OpenFiles : io::OpenPivot;
+  VERNIER_ASSIGN_OR_RETURN(state->rows, open(paths, options, state->notes));
+  return PointReader(std::move(state));
+}
+
+PointReader::PointReader(std::unique_ptr<State> state) : state_(std::move(state)) {}
+PointReader::PointReader(PointReader&&) noexcept = default;
+PointReader& PointReader::operator=(PointReader&&) noexcept = default;
+PointReader::~PointReader() = default;
+
+const PointFormat& PointReader::format() const { return state_->rows->format; }
+
+absl::StatusOr<std::optional<PointBatch>> PointReader::Next() {
+  if (!state_->end) {
+    absl::StatusOr<PointBatch> batch = state_->rows->Next();
+    if (batch.ok() && batch->points.rows() > 0) return *std::move(batch);
+    state_->end = batch.status();
+  }
+  VERNIER_RETURN_IF_ERROR(*state_->end);
+  return std::nullopt;
+}
+
+std::vector<ReadNote> PointReader::TakeNotes() { return std::exchange(state_->notes, {}); }
+
+std::optional<double> PointReader::progress() const { return state_->rows->progress(); }
+
 absl::StatusOr<PointFile> ReadPoints(const std::string& path, const ReadOptions& options) {
-  absl::StatusOr<PointFile> file = Read(path, options);
-  if (file.ok()) return file;
-  return absl::Status(
-      file.status().code(),
-      absl::StrFormat("%s: %s", path == "-" ? "standard input" : path, file.status().message()));
+  VERNIER_ASSIGN_OR_RETURN(PointReader reader, PointReader::Open({path}, options));
+  PointFile file;
+  std::vector<std::byte> bytes;
+  for (;;) {
+    VERNIER_ASSIGN_OR_RETURN(std::optional<PointBatch> batch, reader.Next());
+    if (!batch) break;
+    bytes.insert(bytes.end(), batch->points.bytes().begin(), batch->points.bytes().end());
+    MoveToEnd(batch->ids, file.ids);
+    MoveToEnd(batch->string_ids, file.string_ids);
+    MoveToEnd(batch->labels, file.labels);
+  }
+  file.points = Points(std::move(bytes), reader.format().type, reader.format().dimension);
+  file.names = reader.format().names;
+  for (ReadNote& note : reader.TakeNotes()) file.notes.push_back(std::move(note.text));
+  return file;
 }
 
 }  // namespace vernier

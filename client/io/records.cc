@@ -1,5 +1,10 @@
 #include "client/io/records.h"
 
+#include <algorithm>
+
+#include "absl/strings/str_replace.h"
+#include "client/io/cells.h"
+
 namespace vernier::io {
 
 int64_t Record::width() const {
@@ -8,14 +13,36 @@ int64_t Record::width() const {
   return width;
 }
 
-RecordReader::RecordReader(std::string_view text, char separator)
-    : next_(text.data()),
-      end_(text.data() + text.size()),
-      separator_(separator),
-      other_separator_(separator == kBlanks ? '\t' : separator) {}
+bool Record::IsRemark(int64_t columns) const {
+  if (comment) return true;
+  if (unclosed || Fits(columns)) return false;
+  const std::string_view first = cells.front();
+  const size_t text = std::min(first.find_first_not_of("#%/`"), first.size());
+  const bool marked = text > (first.starts_with('/') ? 1 : 0);
+  return marked && !IsMeantAsNumber(first);
+}
 
-void RecordReader::SkipLines(int64_t count) {
-  for (; count > 0 && next_ != end_; --count) {
+std::string Record::Text(int64_t column) const {
+  std::string text(cells[column]);
+  if (std::ranges::binary_search(escaped, column)) absl::StrReplaceAll({{"\"\"", "\""}}, &text);
+  return text;
+}
+
+RecordReader::RecordReader(Stretch stretch, char separator, int64_t line)
+    : separator_(separator),
+      other_separator_(separator == kBlanks ? '\t' : separator),
+      line_(line) {
+  Continue(stretch);
+}
+
+void RecordReader::Continue(Stretch stretch) {
+  next_ = stretch.text.data();
+  end_ = next_ + stretch.text.size();
+  last_ = stretch.last;
+}
+
+void RecordReader::SkipTo(int64_t line) {
+  while (line_ < line && next_ != end_) {
     while (!AtLineEnd()) ++next_;
     SkipLineEnd();
   }
@@ -23,7 +50,13 @@ void RecordReader::SkipLines(int64_t count) {
 
 bool RecordReader::Next(Record& record) {
   while (next_ != end_) {
+    const char* start = next_;
     ReadLine(record);
+    if (record.unclosed && next_ == end_ && !last_) {
+      next_ = start;
+      line_ = record.line;
+      return false;
+    }
     if (record.width() > 0 || record.unclosed) return true;
     if (first_empty_row_ == 0 && record.cells.size() > 1) first_empty_row_ = record.line;
   }
@@ -43,11 +76,13 @@ void RecordReader::SkipLineEnd() {
 void RecordReader::ReadLine(Record& record) {
   record.line = line_;
   record.cells.clear();
+  record.escaped.clear();
   record.unclosed = false;
   // "#N/A" is a spreadsheet's error and "#12" may be a name, so neither may vanish as a comment.
   const char* start = next_;
-  while (At('#')) ++next_;
-  record.comment = next_ != start && (At(' ') || AtLineEnd());
+  while (At('#') || At('%') || At('/')) ++next_;
+  record.comment =
+      next_ != start && next_ - start > (*start == '/' ? 1 : 0) && (At(' ') || AtLineEnd());
   if (!record.comment) next_ = start;
 
   SkipPadding();
@@ -76,6 +111,7 @@ std::string_view RecordReader::ReadPlain() {
 std::string_view RecordReader::ReadQuoted(Record& record) {
   const char* quote = next_++;
   const int64_t first_line = line_;
+  bool escaped = false;
   for (;;) {
     if (next_ == end_) {
       record.unclosed = true;
@@ -85,6 +121,7 @@ std::string_view RecordReader::ReadQuoted(Record& record) {
       SkipLineEnd();
     } else if (*next_++ == '"') {
       if (!At('"')) break;
+      escaped = true;
       ++next_;
     }
   }
@@ -96,6 +133,7 @@ std::string_view RecordReader::ReadQuoted(Record& record) {
     record.unclosed |= line_ != first_line;
     return {quote, next_};
   }
+  if (escaped) record.escaped.push_back(std::ssize(record.cells));
   while (start != stop && IsPadding(*start)) ++start;
   while (stop != start && IsPadding(stop[-1])) --stop;
   return {start, stop};

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -15,22 +16,48 @@ struct Record {
   // The cells up to the last that is not empty.
   int64_t width() const;
 
+  // Whether it can be a row of a table with so many columns.
+  bool Fits(int64_t columns) const {
+    return !unclosed && std::ssize(cells) >= columns && width() <= columns;
+  }
+
+  // Whether it is a comment, in a table with so many columns. A bare marker, as in "#made by me",
+  // counts only on a line that cannot be a row.
+  bool IsRemark(int64_t columns) const;
+
+  // A cell with each doubled quote made single.
+  std::string Text(int64_t column) const;
+
   int64_t line = 0;                     // Where it starts, from 1.
   std::vector<std::string_view> cells;  // Without the quotes and spaces around them.
-  bool comment = false;                 // It starts with "# ", which is in no cell.
+  std::vector<int64_t> escaped;         // The cells that have doubled quotes.
+  bool comment = false;                 // It starts with "# ", "% " or "// ", which is in no cell.
   bool unclosed = false;                // It has a quote that does not end with its cell.
+};
+
+// Whole lines of a text.
+struct Stretch {
+  std::string_view text;
+  bool last = true;  // If not, a quote that is open at its end may yet be closed.
 };
 
 // Follows RFC 4180, with any line ends. CSV libraries would do that too, but they copy each cell,
 // count no lines and cannot split on runs of blanks.
 class RecordReader {
  public:
-  RecordReader(std::string_view text, char separator);
+  RecordReader(Stretch stretch, char separator, int64_t line = 1);
 
-  void SkipLines(int64_t count);
+  // Goes on in another stretch, which starts with rest().
+  void Continue(Stretch stretch);
+
+  // Passes over the lines before `line`, as far as the text goes.
+  void SkipTo(int64_t line);
 
   // Reads the next record that has something in it. False at the end of the text.
   bool Next(Record& record);
+
+  std::string_view rest() const { return {next_, end_}; }
+  int64_t line() const { return line_; }  // That of rest().
 
   // The first line passed over that had separators but no values, or 0.
   int64_t first_empty_row() const { return first_empty_row_; }
@@ -46,11 +73,12 @@ class RecordReader {
   std::string_view ReadPlain();
   std::string_view ReadQuoted(Record& record);
 
-  const char* next_;
-  const char* end_;
+  const char* next_ = nullptr;
+  const char* end_ = nullptr;
+  bool last_ = true;
   char separator_;
   char other_separator_;  // The same, but for the tab of kBlanks.
-  int64_t line_ = 1;
+  int64_t line_;
   int64_t first_empty_row_ = 0;
 };
 

@@ -1,14 +1,12 @@
 // Text tables: CSV, TSV, XYZ and the like.
 #pragma once
 
-#include <string_view>
-
-#include "absl/status/statusor.h"
-#include "client/io/read.h"
+#include "client/io/row_reader.h"
+#include "client/io/source.h"
 
 namespace vernier::io {
 
 // `xyz` says that a table with no header starts with x, y and z.
-absl::StatusOr<PointFile> ParseTable(std::string_view text, const ReadOptions& options, bool xyz);
+RowReaderOr OpenTable(Source& source, const ReadOptions& options, bool xyz);
 
 }  // namespace vernier::io

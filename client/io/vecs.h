@@ -4,7 +4,8 @@
 #include <optional>
 #include <string_view>
 
-#include "absl/status/statusor.h"
+#include "client/io/row_reader.h"
+#include "client/io/source.h"
 #include "client/points.h"
 
 namespace vernier::io {
@@ -12,6 +13,6 @@ namespace vernier::io {
 // The type of the values, for ".fvecs", ".bvecs" or ".ivecs".
 std::optional<DataType> VecsType(std::string_view extension);
 
-absl::StatusOr<Points> ParseVecs(std::string_view bytes, DataType type);
+RowReaderOr OpenVecs(Source& source, DataType type, const ReadOptions& options);
 
 }  // namespace vernier::io

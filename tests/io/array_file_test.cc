@@ -96,6 +96,17 @@ TEST_F(ArrayFileTest, PicksColumnsAndTransposes) {
   EXPECT_EQ(RowsOf(Read("c.npy", file, {.transpose = true})), (Rows{{1, 4}, {2, 6}, {3, 3}}));
 }
 
+TEST_F(ArrayFileTest, TakesIdsAndLabelsFromColumns) {
+  const std::string path =
+      scratch().Write("a.npy", Npy("<f4", "(2, 3)", BytesOf<float>({1e6, 0.5, 2, -3, 1.5, 4})));
+  const PointFile file = ReadPoints(path, {.id_column = "1", .label_column = "3"}).value();
+  EXPECT_EQ(RowsOf(file.points), (Rows{{0.5}, {1.5}}));
+  EXPECT_THAT(file.ids, ::testing::ElementsAre(1'000'000, -3));
+  EXPECT_THAT(file.labels, ::testing::ElementsAre("2", "4"));
+  EXPECT_THAT(ReadPoints(path, {.id_column = "2"}).status().ToString(),
+              HasSubstr("row 0: \"0.5\" is not a plain integer"));
+}
+
 TEST_F(ArrayFileTest, KnowsNpyByItsContentsAndInLaterVersions) {
   std::string file = Npy("<f8", "(1L, 2L)", BytesOf<double>({1, 2}));
   file[6] = 2;
@@ -150,8 +161,6 @@ TEST_F(ArrayFileTest, ReadsVecs) {
 }
 
 TEST_F(ArrayFileTest, NamesTheFormatsThatItCannotRead) {
-  EXPECT_THAT(Refusal("a.ply", "ply\nformat ascii 1.0\nend_header\n1 2 3\n"), HasSubstr("PLY"));
-  EXPECT_THAT(Refusal("a.las", "LASF...."), HasSubstr("LAS"));
   EXPECT_THAT(Refusal("a.xlsx", "PK\x03\x04...."), HasSubstr("zip"));
   EXPECT_THAT(Refusal("a.csv", "\xff\xfex"), HasSubstr("UTF-16"));
   EXPECT_TRUE(absl::IsNotFound(ReadPoints(scratch().path() / "absent.csv").status()));

@@ -53,6 +53,14 @@ TEST(TableFileTest, EveryWayToSaveATableGivesTheSamePoints) {
            "+15e-1,-2.\n3E1,4.250\n",
            "\n1.5,-2,\n   \n,,\n30,4.25,\n,,\n\n",
            "# made by hand, in 2 minutes\n1.5 -2\n#\n# half way\n30 4.25\n",
+           "#made in 2021\n1.5,-2\n% half way\n// nearly there\n#the end\n30,4.25\n",
+           "```csv\nx,y\n1.5,-2\n30,4.25\n```\n",
+           "Rows,2\nx,y\n1.5,-2\n30,4.25\n",
+           "Author,Bo\nExported,2021-07-04\n\nname,a,b\nAnn,1.5,-2\nBo,30,4.25\n",
+           "Survey of 2021\nx y\n1.5 -2\n30 4.25\n",
+           "\"1,5\",-2\n30,\"4,25\"\n",
+           "1,5;\u22122\n30;4,25\n",
+           "id,0,1\n7,1.5,-2\n3,30,4.25\n",
            "a,b\n1.5,-2\n30,4.25\n",
            " Y , X \n-2,1.5\n4.25,30\n",
            "//X,Y\n1.5,-2\n30,4.25\n",
@@ -127,7 +135,7 @@ TEST(TableFileTest, NeverSwapsLatitudeAndLongitude) {
 
 TEST(TableFileTest, NamesTheLineAndColumnOfABadCell) {
   for (const std::string cell : {"", "NaN", "-inf", "1e999", "n/a", "#N/A", "#DIV/0!", "(4)", "4-",
-                                 "4 kg", "0x10", "+-4", "\u22124", "\"1,234.5\""}) {
+                                 "4 kg", "0x10", "+-4", "\"1,234.5\""}) {
     EXPECT_THAT(Refusal("x,y\n1,2\n\n" + cell + ",5\n"), HasSubstr("line 4, column \"x\": "));
     EXPECT_THAT(Refusal(cell + ",5\n1,2\n"), HasSubstr("line 1, column 1: "));
   }
@@ -157,13 +165,54 @@ TEST(TableFileTest, DoesNotGuessBetweenThousandsAndDecimals) {
   EXPECT_EQ(Read("7;1,234\n5;0,500\n"), (Rows{{7, 1.234}, {5, 0.5}}));
 }
 
+TEST(TableFileTest, NeverTakesARowForATitle) {
+  EXPECT_THAT(Refusal("a,1,2\nname,x,y\nb,3,4\n"), HasSubstr("line 1"));
+  EXPECT_THAT(Refusal("name,a,b\nAnn,1,\nBo,x,y\nCy,1,2\n"), HasSubstr("line 2"));
+  EXPECT_THAT(Refusal("word,0,1\nant,1.5,2.5\n", {.id_column = "1"}), HasSubstr("--header"));
+  EXPECT_EQ(Read("tag,x,y\n#a,1,2\n#12,3,4\n"), (Rows{{1, 2}, {3, 4}}));
+}
+
+TEST(TableFileTest, IdsAreIntegersOnlyIfThatLosesNothing) {
+  const ReadOptions options = {.id_column = "KEY"};
+  const PointFile file = Parse("a,key\n1,9223372036854775807\n2,-5\n3,0\n", options).value();
+  EXPECT_THAT(file.ids, ElementsAre(INT64_MAX, -5, 0));
+  EXPECT_THAT(file.string_ids, IsEmpty());
+  EXPECT_EQ(RowsOf(file.points), (Rows{{1}, {2}, {3}}));
+  for (const std::string id : {"00501", "+5", "-0", "5.0", "1e3", "9223372036854775808",
+                               "-9223372036854775808", "Zo\u00eb"}) {
+    const PointFile text = Parse("a,key\n1,7\n2," + id + "\n", options).value();
+    EXPECT_THAT(text.string_ids, ElementsAre("7", id));
+    EXPECT_THAT(text.ids, IsEmpty());
+  }
+}
+
+TEST(TableFileTest, IdsTakeTheKindThatIsAskedFor) {
+  EXPECT_THAT(Parse("7,1.5\n", {.id_column = "1", .text_ids = true})->string_ids, ElementsAre("7"));
+  EXPECT_THAT(Refusal("7,1.5\n07,2.5\n", {.id_column = "1", .text_ids = false}),
+              HasSubstr("line 2, column 1: \"07\" is not a plain integer"));
+}
+
+TEST(TableFileTest, KeepsTheTextOfIdsAndLabels) {
+  const ReadOptions options = {.id_column = "name", .label_column = "kind"};
+  const PointFile file =
+      Parse("name,kind,a\n\"Hall, \"\"A\"\"\",3,1\n5\"\" pipe,,2\n", options).value();
+  EXPECT_THAT(file.string_ids, ElementsAre("Hall, \"A\"", "5\"\" pipe"));
+  EXPECT_THAT(file.labels, ElementsAre("3", ""));
+  EXPECT_EQ(RowsOf(file.points), (Rows{{1}, {2}}));
+  EXPECT_THAT(Refusal("name,kind,a\nb,c,1\n,c,2\n", options),
+              HasSubstr("line 3, column \"name\": the cell is empty"));
+  for (const std::string bad : {"Zo\xeb", "\xc0\x80", "\xed\xa0\x80"}) {
+    EXPECT_THAT(Refusal("name,kind,a\n" + bad + ",c,1\n", options), HasSubstr("not UTF-8"));
+  }
+}
+
 TEST(TableFileTest, OptionsSettleWhatCannotBeFoundOut) {
   const std::string numbered = "0,1\n1.5,2.5\n";
   EXPECT_THAT(Refusal(numbered), HasSubstr("--header or --no-header"));
   EXPECT_EQ(Read(numbered, {.header = true}), (Rows{{1.5, 2.5}}));
   EXPECT_EQ(Read(numbered, {.header = false}), (Rows{{0, 1}, {1.5, 2.5}}));
 
-  const std::string preamble = "Rows,1\nx,y,z\n1,2,3\n";
+  const std::string preamble = "1\nx,y,z\n1,2,3\n";
   EXPECT_THAT(Refusal(preamble), HasSubstr("--skip"));
   EXPECT_EQ(Read(preamble, {.skip = 1}), (Rows{{1, 2, 3}}));
 

@@ -1,0 +1,30 @@
+# Points and the files that hold them: the part of the client that needs no gRPC.
+add_library(vernier_io STATIC
+  ../points.cc
+  ../internal/text.cc
+  blocks.cc
+  cells.cc
+  columns.cc
+  element.cc
+  files.cc
+  formats.cc
+  las.cc
+  layout.cc
+  lines.cc
+  npy.cc
+  numbers.cc
+  packed.cc
+  pivot.cc
+  ply.cc
+  ply_header.cc
+  read.cc
+  records.cc
+  source.cc
+  table.cc
+  vecs.cc)
+target_compile_features(vernier_io PUBLIC cxx_std_20)
+target_include_directories(vernier_io PUBLIC "${PROJECT_SOURCE_DIR}")
+target_link_libraries(vernier_io
+  PUBLIC absl::status absl::statusor
+  PRIVATE absl::flat_hash_map absl::str_format absl::strings)
+target_sources(vernier_io PRIVATE no_laz.cc)

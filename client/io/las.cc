@@ -1,0 +1,138 @@
+#include "client/io/las.h"
+
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/strings/str_format.h"
+#include "client/internal/status_macros.h"
+#include "client/io/laz.h"
+#include "client/io/packed.h"
+
+namespace vernier::io {
+namespace {
+
+// Places in the public header block.
+constexpr int64_t kVersionAt = 24;
+constexpr int64_t kPointsOffsetAt = 96;
+constexpr int64_t kFormatAt = 104;
+constexpr int64_t kRecordSizeAt = 105;
+constexpr int64_t kLegacyCountAt = 107;
+constexpr int64_t kScalesAt = 131;
+constexpr int64_t kShiftsAt = 155;
+constexpr int64_t kLegacyHeaderSize = 227;
+constexpr int64_t kCountAt = 247;  // From version 1.4.
+constexpr int64_t kHeaderSize = 375;
+
+// The least size of a record in each point format. Extra bytes may follow.
+constexpr std::array kRecordSizes = {20, 28, 26, 34, 57, 63, 30, 36, 38, 59, 67};
+constexpr int kFirstExtendedFormat = 6;
+constexpr int kCompressedBits = 0xc0;
+
+struct Header {
+  int minor_version = 0;
+  int format = 0;
+  bool compressed = false;
+  int64_t points_offset = 0;
+  Extent extent;
+  std::array<double, 3> scales = {};
+  std::array<double, 3> shifts = {};
+};
+
+template <typename T>
+T Load(std::string_view bytes, int64_t offset) {
+  T value;
+  std::memcpy(&value, &bytes[offset], sizeof(T));
+  return value;
+}
+
+absl::Status Damaged(std::string_view why) {
+  return absl::InvalidArgumentError(absl::StrFormat("the LAS header is damaged: %s", why));
+}
+
+absl::StatusOr<Header> ParseHeader(std::string_view bytes) {
+  if (!bytes.starts_with(kLasMagic)) {
+    return absl::InvalidArgumentError("this is not a LAS file: it does not start with \"LASF\"");
+  }
+  if (std::ssize(bytes) < kLegacyHeaderSize) return Damaged("it is cut short");
+  const auto [major, minor] = Load<std::array<uint8_t, 2>>(bytes, kVersionAt);
+  if (major != 1 || minor > 4) {
+    return absl::InvalidArgumentError(
+        absl::StrFormat("this is LAS %d.%d: save it as 1.4 or earlier", major, minor));
+  }
+  const int64_t size = minor == 4 ? kHeaderSize : kLegacyHeaderSize;
+  if (std::ssize(bytes) < size) return Damaged("it is cut short");
+
+  const int format = Load<uint8_t>(bytes, kFormatAt);
+  Header header = {.minor_version = minor,
+                   .format = format & ~kCompressedBits,
+                   .compressed = (format & kCompressedBits) != 0,
+                   .points_offset = Load<uint32_t>(bytes, kPointsOffsetAt),
+                   .extent = {.count = Load<uint32_t>(bytes, kLegacyCountAt),
+                              .size = Load<uint16_t>(bytes, kRecordSizeAt)},
+                   .scales = Load<std::array<double, 3>>(bytes, kScalesAt),
+                   .shifts = Load<std::array<double, 3>>(bytes, kShiftsAt)};
+  // The specification has the legacy count prevail unless it is 0.
+  if (minor == 4 && header.extent.count == 0) header.extent.count = Load<int64_t>(bytes, kCountAt);
+
+  if (header.extent.count < 0) return Damaged("the count of points is too large");
+  if (header.points_offset < size) return Damaged("the points start inside it");
+  if (header.format >= std::ssize(kRecordSizes)) return Damaged("the point format is unknown");
+  if (header.extent.size < kRecordSizes[header.format]) {
+    return Damaged("the records are too short for the point format");
+  }
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!std::isnormal(header.scales[axis]) || !std::isfinite(header.shifts[axis])) {
+      return Damaged("a scale is 0, or a scale or an offset is not finite");
+    }
+  }
+  return header;
+}
+
+// Every point format starts alike, but for the place and the width of the class.
+std::vector<Field> FieldsOf(const Header& header, bool extended) {
+  std::vector<Field> fields;
+  for (int axis = 0; const char* name : {"x", "y", "z"}) {
+    fields.push_back({.name = name,
+                      .offset = 4 * axis,
+                      .element = ElementOf(DataType::kInt32),
+                      .scale = header.scales[axis],
+                      .shift = header.shifts[axis]});
+    ++axis;
+  }
+  fields.push_back({.name = "intensity", .offset = 12, .element = ElementOf(DataType::kUint16)});
+  fields.push_back({.name = "classification",
+                    .offset = extended ? 16 : 15,
+                    .element = ElementOf(DataType::kUint8),
+                    .bits = extended ? 0 : 5});
+  return fields;
+}
+
+}  // namespace
+
+RowReaderOr OpenLas(Source& source, const ReadOptions& options) {
+  VERNIER_ASSIGN_OR_RETURN(const std::string_view bytes, source.Peek(kHeaderSize));
+  VERNIER_ASSIGN_OR_RETURN(Header header, ParseHeader(bytes));
+  Packed packed = {.record_size = header.compressed ? kLazRecordSize : header.extent.size,
+                   .fields = FieldsOf(header, header.format >= kFirstExtendedFormat)};
+  if (header.compressed) {
+    VERNIER_ASSIGN_OR_RETURN(packed.blocks, Decompress(source, header.extent.count));
+    return OpenPacked(std::move(packed), options);
+  }
+
+  VERNIER_ASSIGN_OR_RETURN(const bool whole, source.Skip(header.points_offset));
+  if (!whole) return absl::InvalidArgumentError("the file is cut short before its points");
+  // Later versions may have waveforms or other records there. In these, more bytes are points that
+  // a writer did not live to count.
+  if (header.minor_version < 3 && source.size() &&
+      (*source.size() - source.position()) / header.extent.size > header.extent.count) {
+    header.extent.ends_file = true;
+  }
+  VERNIER_ASSIGN_OR_RETURN(packed.blocks, RowMajor(source, header.extent));
+  return OpenPacked(std::move(packed), options);
+}
+
+}  // namespace vernier::io
