@@ -27,6 +27,7 @@ class Budget {
   // Never fails: for callers that cannot go below some small amount.
   Lease Overdraw(int64_t bytes);
 
+  int64_t capacity() const { return capacity_; }
   int64_t available() const { return capacity_ - held_; }
   int64_t held() const { return held_; }
   int64_t peak() const { return peak_; }

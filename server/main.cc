@@ -61,6 +61,17 @@ void AddFlags(CLI::App& app, Flags& flags) {
       ->envname("VERNIER_STAGING_MEMORY")
       ->option_text("SIZE")
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false));
+  app.add_option("--queue-memory", options.queue.memory,
+                 "Host memory for queries that wait for the device; more are refused")
+      ->envname("VERNIER_QUEUE_MEMORY")
+      ->option_text(fmt::format("SIZE={}MB", options.queue.memory >> 20))
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false));
+  AddSeconds(app, "--queue-wait", "VERNIER_QUEUE_WAIT", options.queue.wait,
+             "Under overload, refuse a caller whose queries have waited this long");
+  app.add_option("--threads", options.threads, "Threads for the network, and as many for replies")
+      ->envname("VERNIER_THREADS")
+      ->option_text(fmt::format("N={}", options.threads))
+      ->check(CLI::Range(3, 256));
   app.add_option("--max-calls", options.max_calls, "How many streaming calls may be open at once")
       ->envname("VERNIER_MAX_CALLS")
       ->option_text(fmt::format("N={}", options.max_calls))

@@ -1,5 +1,7 @@
 #include "server/server.h"
 
+#include <malloc.h>
+
 #include <chrono>
 #include <cstddef>
 #include <mutex>
@@ -14,6 +16,7 @@
 #include "grpcpp/security/server_credentials.h"
 #include "grpcpp/server.h"
 #include "grpcpp/server_builder.h"
+#include "server/rpc/listener.h"
 #include "server/rpc/runtime.h"
 #include "server/rpc/service.h"
 
@@ -28,6 +31,16 @@ void EnableHealthAndReflection() {
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
 }
 
+// Messages and results are large and brief. By default glibc gives such blocks back to the system,
+// and the next one then faults in every page again.
+void KeepFreedMemory() {
+#ifdef __GLIBC__
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+  mallopt(M_TOP_PAD, 16 << 20);
+#endif
+}
+
 }  // namespace
 
 struct Server::State {
@@ -36,7 +49,7 @@ struct Server::State {
 
   std::chrono::milliseconds grace;
   Runtime runtime;
-  std::unique_ptr<grpc::Service> service = MakeService(runtime);
+  Listener listener{runtime, Methods()};
   std::unique_ptr<grpc::Server> transport;
   int port = 0;
 };
@@ -48,11 +61,12 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(kernels::Engine& engine,
     // Never released: after a blocked write, gRPC 1.51 takes ten seconds to shut itself down.
     grpc_init();
     EnableHealthAndReflection();
+    KeepFreedMemory();
   });
   auto state = std::make_unique<State>(engine, options);
 
   grpc::ServerBuilder builder;
-  builder.RegisterService(state->service.get());
+  state->listener.Register(builder);
   builder.AddListeningPort(options.listen, grpc::InsecureServerCredentials(), &state->port);
   // Or a second server would share the port, and half the calls, in silence.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
@@ -67,6 +81,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(kernels::Engine& engine,
     return absl::UnavailableError(absl::StrCat(
         "Cannot listen on ", options.listen, ": the address is in use, or is not this machine's."));
   }
+  state->listener.Start(options.threads);
   state->transport->GetHealthCheckService()->SetServingStatus("vernier.v1.VernierService", true);
   return absl::WrapUnique(new Server(std::move(state)));
 }
@@ -75,9 +90,10 @@ Server::Server(std::unique_ptr<State> state) : state_(std::move(state)) {}
 
 Server::~Server() {
   state_->transport->GetHealthCheckService()->Shutdown();
+  state_->runtime.draining.request_stop();
   // Without a deadline, an idle stream would hold this for ever.
   state_->transport->Shutdown(std::chrono::system_clock::now() + state_->grace);
-  state_->runtime.calls.AwaitNone();
+  state_->listener.Stop();
 }
 
 int Server::port() const { return state_->port; }

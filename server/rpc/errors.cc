@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <iterator>
+#include <utility>
 
 #include "absl/strings/cord.h"
 #include "absl/strings/strip.h"
@@ -15,6 +16,8 @@ namespace {
 constexpr size_t kMaxMessageBytes = 1024;
 
 constexpr char kReasonPayload[] = "vernier.v1.ErrorReason";
+constexpr char kErrorInfo[] = "type.googleapis.com/google.rpc.ErrorInfo";
+constexpr char kRetryInfo[] = "type.googleapis.com/google.rpc.RetryInfo";
 
 struct Cause {
   v1::ErrorReason reason;
@@ -51,7 +54,14 @@ std::string NameOf(v1::ErrorReason reason) {
   return std::string(absl::StripPrefix(v1::ErrorReason_Name(reason), "ERROR_REASON_"));
 }
 
-// Empty for a cancelled call, whose status nobody reads.
+// Cuts between characters: a message with half of one would not parse.
+std::string Shortened(absl::string_view text) {
+  size_t size = std::min(text.size(), kMaxMessageBytes);
+  while (size > 0 && size < text.size() && (text[size] & 0xc0) == 0x80) --size;
+  return std::string(text.substr(0, size));
+}
+
+// Empty for a cancellation or a missed deadline.
 std::string ReasonOf(const absl::Status& status) {
   if (const auto payload = status.GetPayload(kReasonPayload)) return std::string(*payload);
   const Cause* usual = std::ranges::find(kCauses, status.code(), &Cause::code);
@@ -71,21 +81,44 @@ absl::Status Defined(const absl::Status& check, const std::string& subject) {
   return Error(v1::ERROR_REASON_UNDEFINED_DISTANCE, subject, ": ", check.message());
 }
 
-grpc::Status ToGrpc(const absl::Status& status) {
-  if (status.ok()) return grpc::Status::OK;
-  const std::string message(status.message().substr(0, kMaxMessageBytes));
-  if (absl::IsInternal(status)) spdlog::error("{}", message);
+absl::Status RetryAfter(std::chrono::nanoseconds delay, absl::Status status) {
+  v1::RetryInfo info;
+  info.mutable_retry_delay()->set_seconds(delay / std::chrono::seconds(1));
+  info.mutable_retry_delay()->set_nanos((delay % std::chrono::seconds(1)).count());
+  status.SetPayload(kRetryInfo, absl::Cord(info.SerializeAsString()));
+  return status;
+}
 
-  v1::ErrorStatus details;
-  details.set_code(status.raw_code());
-  details.set_message(message);
-  v1::ErrorStatus::Detail& detail = *details.add_details();
-  detail.set_type_url("type.googleapis.com/google.rpc.ErrorInfo");
+absl::Status Overloaded(std::chrono::nanoseconds delay) {
+  return RetryAfter(delay, Error(v1::ERROR_REASON_OVERLOADED,
+                                 "The server has more queries waiting than it can answer soon; try "
+                                 "again in ",
+                                 delay / std::chrono::milliseconds(1), " ms."));
+}
+
+v1::ErrorStatus ToErrorStatus(const absl::Status& status) {
+  v1::ErrorStatus error;
+  error.set_code(status.raw_code());
+  error.set_message(Shortened(status.message()));
+  if (absl::IsInternal(status)) spdlog::error("{}", error.message());
+
+  const auto add = [&](const char* type, std::string value) {
+    v1::ErrorStatus::Detail& detail = *error.add_details();
+    detail.set_type_url(type);
+    detail.set_value(std::move(value));
+  };
   v1::ErrorInfo info;
   info.set_reason(ReasonOf(status));
   info.set_domain("vernier");
-  detail.set_value(info.SerializeAsString());
-  return {static_cast<grpc::StatusCode>(status.raw_code()), message, details.SerializeAsString()};
+  if (!info.reason().empty()) add(kErrorInfo, info.SerializeAsString());
+  if (const auto retry = status.GetPayload(kRetryInfo)) add(kRetryInfo, std::string(*retry));
+  return error;
+}
+
+grpc::Status ToGrpc(const absl::Status& status) {
+  if (status.ok()) return grpc::Status::OK;
+  const v1::ErrorStatus error = ToErrorStatus(status);
+  return {static_cast<grpc::StatusCode>(error.code()), error.message(), error.SerializeAsString()};
 }
 
 }  // namespace vernier::server

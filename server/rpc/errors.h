@@ -1,7 +1,7 @@
 // Errors, as callers see them: a code, a stable reason, and a sentence that says what to change.
 #pragma once
 
-#include <new>
+#include <chrono>
 #include <string>
 
 #include "absl/status/status.h"
@@ -27,17 +27,13 @@ absl::Status InvalidField(const Pieces&... pieces) {
 // Passes on the result of one of the checks in kernels/metric/domain.h, which was about `subject`.
 absl::Status Defined(const absl::Status& check, const std::string& subject);
 
-// Calls `body`, which returns a Status or a StatusOr, and turns a failed allocation into an error.
-template <typename Body>
-auto CatchOutOfMemory(const Body& body) -> decltype(body()) {
-  try {
-    return body();
-  } catch (const std::bad_alloc&) {
-    return absl::ResourceExhaustedError("The server is out of host memory; send fewer points.");
-  }
-}
+// `status`, with a hint that the call is worth repeating after `delay`.
+absl::Status RetryAfter(std::chrono::nanoseconds delay, absl::Status status);
+
+absl::Status Overloaded(std::chrono::nanoseconds delay);
 
 // An error from below this layer has no reason yet, and gets the usual one for its code.
+v1::ErrorStatus ToErrorStatus(const absl::Status& status);
 grpc::Status ToGrpc(const absl::Status& status);
 
 }  // namespace vernier::server

@@ -1,8 +1,9 @@
 #include "server/rpc/open_calls.h"
 
+#include <condition_variable>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
+#include "server/rpc/errors.h"
 #include "spdlog/spdlog.h"
 
 namespace vernier::server {
@@ -17,13 +18,13 @@ OpenCalls::Ticket::Ticket(OpenCalls& calls, std::function<void()> cancel)
 OpenCalls::Ticket::~Ticket() {
   const std::scoped_lock lock(calls_.mutex_);
   calls_.tickets_.erase(place_);
-  if (calls_.tickets_.empty()) calls_.emptied_.notify_all();
 }
 
 absl::Status OpenCalls::Ticket::Admit() const {
   if (admitted_) return absl::OkStatus();
-  return absl::UnavailableError(absl::StrCat("The server has ", calls_.max_calls_,
-                                             " calls open, which is the most; try again shortly."));
+  return RetryAfter(std::chrono::milliseconds(50),
+                    Error(v1::ERROR_REASON_TOO_MANY_CALLS, "The server has ", calls_.max_calls_,
+                          " calls open, which is the most; try again shortly."));
 }
 
 OpenCalls::OpenCalls(int max_calls, std::chrono::milliseconds stall_timeout)
@@ -34,11 +35,6 @@ OpenCalls::OpenCalls(int max_calls, std::chrono::milliseconds stall_timeout)
 int OpenCalls::size() const {
   const std::scoped_lock lock(mutex_);
   return static_cast<int>(tickets_.size());
-}
-
-void OpenCalls::AwaitNone() {
-  std::unique_lock lock(mutex_);
-  emptied_.wait(lock, [&] { return tickets_.empty(); });
 }
 
 void OpenCalls::Watch(const std::stop_token& stop) {

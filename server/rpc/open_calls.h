@@ -1,9 +1,8 @@
-// Bounds the number of streaming calls, and how long each may wait for its client.
+// Bounds the number of calls, and how long each may wait for its client.
 #pragma once
 
 #include <atomic>
 #include <chrono>
-#include <condition_variable>
 #include <functional>
 #include <list>
 #include <mutex>
@@ -46,7 +45,6 @@ class OpenCalls {
   OpenCalls(int max_calls, std::chrono::milliseconds stall_timeout);
 
   int size() const;
-  void AwaitNone();
 
  private:
   void Watch(const std::stop_token& stop);
@@ -54,7 +52,6 @@ class OpenCalls {
   const int max_calls_;
   const std::chrono::milliseconds stall_timeout_;
   mutable std::mutex mutex_;
-  std::condition_variable emptied_;
   std::list<Ticket*> tickets_;
   std::jthread watchdog_;
 };

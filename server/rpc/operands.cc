@@ -1,5 +1,7 @@
 #include "server/rpc/operands.h"
 
+#include <functional>
+#include <string>
 #include <utility>
 
 #include "kernels/metric/domain.h"
@@ -14,6 +16,16 @@ namespace {
 constexpr int64_t kQueriesWorthAnIndex = 64;
 
 }  // namespace
+
+absl::Status OperandFields::Classify(Origin& origin) const {
+  if (!v1::Priority_IsValid(priority)) {
+    return InvalidField("priority must be a Priority, such as PRIORITY_LOW.");
+  }
+  if (priority == v1::PRIORITY_LOW) origin.priority = Priority::kLow;
+  if (priority == v1::PRIORITY_HIGH) origin.priority = Priority::kHigh;
+  origin.set = std::hash<std::string>()(data.has_subset() ? data.subset().set() : data.set());
+  return absl::OkStatus();
+}
 
 absl::StatusOr<Operands> Operands::Open(const OperandFields& fields, const Resources& resources) {
   VERNIER_ASSIGN_OR_RETURN(

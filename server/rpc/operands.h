@@ -10,6 +10,7 @@
 #include "server/catalog/catalog.h"
 #include "server/options.h"
 #include "server/rpc/side.h"
+#include "server/scheduler/work.h"
 #include "vernier/v1/queries.pb.h"
 
 namespace vernier::server {
@@ -28,7 +29,11 @@ struct OperandFields {
   explicit OperandFields(const Request& request)
       : data(request.data()),
         queries(request.has_queries() ? request.queries() : request.data()),
-        metric(request.has_metric() ? &request.metric() : nullptr) {}
+        metric(request.has_metric() ? &request.metric() : nullptr),
+        priority(request.priority()) {}
+
+  // Gives `origin` the request's set and priority.
+  absl::Status Classify(Origin& origin) const;
 
   // Whether making the Operands may wait for the device, or factor a matrix.
   bool Blocks() const {
@@ -39,6 +44,7 @@ struct OperandFields {
   const v1::Side& data;
   const v1::Side& queries;
   const v1::Metric* metric;  // Null for the default.
+  v1::Priority priority;
 };
 
 // Two sides that fit each other and the metric. They borrow from the request.

@@ -1,6 +1,9 @@
 // What the calls of one server share.
 #pragma once
 
+#include <cstdint>
+#include <stop_token>
+
 #include "kernels/engine.h"
 #include "server/budget.h"
 #include "server/catalog/catalog.h"
@@ -14,25 +17,22 @@ namespace vernier::server {
 
 // Destroy it only when no call is open.
 struct Runtime {
-  // Loads take turns on the device, so more threads than this would only queue there.
-  static constexpr int kLoaders = 4;
+  Runtime(kernels::Engine& engine, const Options& options);
 
-  Runtime(kernels::Engine& engine, const Options& options)
-      : staging(options.staging_memory),
-        replies(options.reply_memory),
-        catalog(engine),
-        resources{engine, catalog, staging, options.slices},
-        calls(options.max_calls, options.stall_timeout),
-        scheduler(engine, options.slices),
-        loaders(kLoaders) {}
+  // How many bytes of results the next slice of a reply may have. It is a share of the memory that
+  // is left, so stalled streams slow the large replies of others but never stop them.
+  int64_t Window() const;
 
   Budget staging;
   Budget replies;
   Catalog catalog;
   Resources resources;
   OpenCalls calls;
+  std::stop_source draining;  // Signals that the server is stopping.
   Scheduler scheduler;
-  ThreadPool loaders;  // For whatever waits for Engine::Load or Engine::Read.
+  // Both wait for Engine::Load and Engine::Read. They are apart so that no query is behind a write.
+  ThreadPool writers;
+  ThreadPool preparers;
 };
 
 }  // namespace vernier::server

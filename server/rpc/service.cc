@@ -1,29 +1,80 @@
 #include "server/rpc/service.h"
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <span>
 #include <utility>
 #include <vector>
 
+#include "server/out_of_memory.h"
 #include "server/quote.h"
 #include "server/rpc/errors.h"
+#include "server/rpc/pipeline.h"
 #include "server/rpc/reply_stream.h"
 #include "server/rpc/schema.h"
+#include "server/rpc/tagged.h"
 #include "server/rpc/upload_stream.h"
 #include "server/status_macros.h"
 #include "spdlog/spdlog.h"
-#include "vernier/v1/service.grpc.pb.h"
+#include "vernier/v1/stats.pb.h"
 
 namespace vernier::server {
 namespace {
 
-using Context = grpc::CallbackServerContext;
+absl::Status CreateSet(Runtime& runtime, const v1::CreateSetRequest& request,
+                       v1::CreateSetResponse& response) {
+  VERNIER_ASSIGN_OR_RETURN(Schema schema, ParseSchema(request));
+  VERNIER_ASSIGN_OR_RETURN(const auto set, runtime.catalog.Create(std::move(schema)));
+  spdlog::info("Created the set {}", Quote(request.name()));
+  *response.mutable_set() = ToProto(*set);
+  return absl::OkStatus();
+}
 
-template <typename Body>
-grpc::ServerUnaryReactor* Unary(Context* context, const Body& body) {
-  grpc::ServerUnaryReactor* reactor = context->DefaultReactor();
-  reactor->Finish(ToGrpc(body()));
-  return reactor;
+absl::Status GetSet(Runtime& runtime, const v1::GetSetRequest& request,
+                    v1::GetSetResponse& response) {
+  VERNIER_ASSIGN_OR_RETURN(const auto set, runtime.catalog.Find(request.name()));
+  *response.mutable_set() = ToProto(*set, Parameters::kInclude);
+  return absl::OkStatus();
+}
+
+absl::Status DeleteSet(Runtime& runtime, const v1::DeleteSetRequest& request,
+                       v1::DeleteSetResponse& /*response*/) {
+  VERNIER_RETURN_IF_ERROR(runtime.catalog.Delete(request.name()));
+  spdlog::info("Deleted the set {}", Quote(request.name()));
+  return absl::OkStatus();
+}
+
+absl::Status GetStats(Runtime& runtime, const v1::GetStatsRequest& /*request*/,
+                      v1::GetStatsResponse& response) {
+  const Scheduler::Counters counters = runtime.scheduler.counters();
+  response.set_device(runtime.resources.engine.Describe());
+  response.set_launches(counters.launches);
+  response.set_queries(counters.queries);
+  std::span<const int64_t> sizes = counters.batch_sizes;
+  while (!sizes.empty() && sizes.back() == 0) sizes = sizes.first(sizes.size() - 1);
+  response.mutable_batch_sizes()->Add(sizes.begin(), sizes.end());
+  response.set_busy_micros(counters.busy / std::chrono::microseconds(1));
+  response.set_refused(counters.refused);
+  response.set_waiting(counters.waiting);
+  return absl::OkStatus();
+}
+
+// These calls are brief, so they are served even when no more streams are admitted.
+template <typename Request, typename Response>
+auto Unary(absl::Status (*handle)(Runtime&, const Request&, Response&)) {
+  return [handle](const std::shared_ptr<Call>& call) {
+    const absl::Status status = CatchOutOfMemory([&]() -> absl::Status {
+      Request request;
+      Response response;
+      VERNIER_RETURN_IF_ERROR(Parse(call->TakeMessage(), request));
+      VERNIER_RETURN_IF_ERROR(handle(call->runtime(), request, response));
+      call->WriteAndFinish(Serialize(response));
+      return absl::OkStatus();
+    });
+    if (!status.ok()) call->Finish(ToGrpc(status));
+  };
 }
 
 Part<v1::ListSetsResponse> Describe(const std::vector<Catalog::Version>& versions) {
@@ -41,86 +92,41 @@ Part<v1::ListSetsResponse> Describe(const std::vector<Catalog::Version>& version
   };
 }
 
-class Service final : public v1::VernierService::CallbackService {
- public:
-  explicit Service(Runtime& runtime) : runtime_(runtime) {}
-
-  grpc::ServerUnaryReactor* CreateSet(Context* context, const v1::CreateSetRequest* request,
-                                      v1::CreateSetResponse* response) override {
-    return Unary(context, [&]() -> absl::Status {
-      VERNIER_ASSIGN_OR_RETURN(Schema schema, ParseSchema(*request));
-      VERNIER_ASSIGN_OR_RETURN(const auto set, runtime_.catalog.Create(std::move(schema)));
-      spdlog::info("Created the set {}", Quote(request->name()));
-      *response->mutable_set() = ToProto(*set);
-      return absl::OkStatus();
-    });
+void ListSets(const std::shared_ptr<Call>& call) {
+  if (const auto stream = ReplyStream<v1::ListSetsRequest, v1::ListSetsResponse>::Accept(call)) {
+    stream->StartSending(Describe(call->runtime().catalog.List()));
   }
+}
 
-  grpc::ServerUnaryReactor* GetSet(Context* context, const v1::GetSetRequest* request,
-                                   v1::GetSetResponse* response) override {
-    return Unary(context, [&]() -> absl::Status {
-      VERNIER_ASSIGN_OR_RETURN(const auto set, runtime_.catalog.Find(request->name()));
-      *response->mutable_set() = ToProto(*set, Parameters::kInclude);
-      return absl::OkStatus();
-    });
+void WritePoints(const std::shared_ptr<Call>& call) {
+  std::make_shared<UploadStream>(call)->Start();
+}
+
+template <typename Request, typename Response>
+void Query(const std::shared_ptr<Call>& call) {
+  if (const auto stream = ReplyStream<Request, Response>::Accept(call)) {
+    stream->StartAnswer(stream->request(), Scheduler::Thread::kSpare);
   }
+}
 
-  grpc::ServerWriteReactor<v1::ListSetsResponse>* ListSets(
-      Context* context, const v1::ListSetsRequest* /*request*/) override {
-    auto* stream = new ReplyStream<v1::ListSetsResponse>(*context, runtime_);
-    stream->StartSending(Describe(runtime_.catalog.List()));
-    return stream;
-  }
-
-  grpc::ServerUnaryReactor* DeleteSet(Context* context, const v1::DeleteSetRequest* request,
-                                      v1::DeleteSetResponse* /*response*/) override {
-    return Unary(context, [&]() -> absl::Status {
-      VERNIER_RETURN_IF_ERROR(runtime_.catalog.Delete(request->name()));
-      spdlog::info("Deleted the set {}", Quote(request->name()));
-      return absl::OkStatus();
-    });
-  }
-
-  grpc::ServerReadReactor<v1::WritePointsRequest>* WritePoints(
-      Context* context, v1::WritePointsResponse* response) override {
-    return new UploadStream(*context, runtime_, *response);
-  }
-
-  grpc::ServerWriteReactor<v1::NearestResponse>* Nearest(
-      Context* context, const v1::NearestRequest* request) override {
-    return Query<v1::NearestResponse>(context, request);
-  }
-
-  grpc::ServerWriteReactor<v1::RadiusResponse>* Radius(Context* context,
-                                                       const v1::RadiusRequest* request) override {
-    return Query<v1::RadiusResponse>(context, request);
-  }
-
-  grpc::ServerWriteReactor<v1::MatrixResponse>* Matrix(Context* context,
-                                                       const v1::MatrixRequest* request) override {
-    return Query<v1::MatrixResponse>(context, request);
-  }
-
-  grpc::ServerWriteReactor<v1::ReduceResponse>* Reduce(Context* context,
-                                                       const v1::ReduceRequest* request) override {
-    return Query<v1::ReduceResponse>(context, request);
-  }
-
- private:
-  template <typename Response, typename Request>
-  ReplyStream<Response>* Query(Context* context, const Request* request) {
-    auto* stream = new ReplyStream<Response>(*context, runtime_);
-    stream->StartAnswer(*request);
-    return stream;
-  }
-
-  Runtime& runtime_;
-};
+void PipeQueries(const std::shared_ptr<Call>& call) {
+  std::make_shared<Pipeline>(call, ReadQueries)->Start();
+}
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeService(Runtime& runtime) {
-  return std::make_unique<Service>(runtime);
+std::vector<Method> Methods() {
+  return {{"CreateSet", Unary(CreateSet)},
+          {"GetSet", Unary(GetSet)},
+          {"ListSets", ListSets},
+          {"DeleteSet", Unary(DeleteSet)},
+          {"WritePoints", WritePoints},
+          {"Nearest", Query<v1::NearestRequest, v1::NearestResponse>},
+          {"Radius", Query<v1::RadiusRequest, v1::RadiusResponse>},
+          {"Matrix", Query<v1::MatrixRequest, v1::MatrixResponse>},
+          {"Reduce", Query<v1::ReduceRequest, v1::ReduceResponse>},
+          {"Pipeline", PipeQueries},
+          {"GetStats", Unary(GetStats)}};
 }
 
 }  // namespace vernier::server

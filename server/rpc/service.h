@@ -1,14 +1,12 @@
-// VernierService, on gRPC's callback API.
+// What serves each method of VernierService.
 #pragma once
 
-#include <memory>
+#include <vector>
 
-#include "grpcpp/impl/service_type.h"
-#include "server/rpc/runtime.h"
+#include "server/rpc/listener.h"
 
 namespace vernier::server {
 
-// Its handlers never wait for the device. `runtime` must outlive it.
-std::unique_ptr<grpc::Service> MakeService(Runtime& runtime);
+std::vector<Method> Methods();
 
 }  // namespace vernier::server

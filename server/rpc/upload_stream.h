@@ -1,65 +1,71 @@
 // Carries an Upload from its client.
 #pragma once
 
+#include <memory>
+#include <mutex>
+#include <utility>
+
 #include "absl/status/status.h"
-#include "grpcpp/server_context.h"
-#include "grpcpp/support/server_callback.h"
+#include "server/out_of_memory.h"
+#include "server/rpc/call.h"
 #include "server/rpc/errors.h"
-#include "server/rpc/runtime.h"
 #include "server/rpc/upload.h"
+#include "server/status_macros.h"
 #include "vernier/v1/sets.pb.h"
 
 namespace vernier::server {
 
-// Reads messages until there are no more, then commits on a loader. It deletes itself when the
-// call ends.
-class UploadStream final : public grpc::ServerReadReactor<v1::WritePointsRequest> {
+// Reads messages until there are no more, then commits on a writer's thread. It checks one message
+// while the next arrives.
+class UploadStream : public std::enable_shared_from_this<UploadStream> {
  public:
-  UploadStream(grpc::CallbackServerContext& context, Runtime& runtime,
-               v1::WritePointsResponse& response)
-      : ticket_(runtime.calls, [&context] { context.TryCancel(); }),
-        context_(context),
-        loaders_(runtime.loaders),
-        response_(response),
-        upload_(runtime.catalog, runtime.staging) {
-    ReadUnless(ticket_.Admit());
+  explicit UploadStream(std::shared_ptr<Call> call)
+      : call_(std::move(call)), upload_(call_->runtime().catalog, call_->runtime().staging) {}
+
+  void Start() {
+    FinishUnless(call_->Admit());
+    if (!finished_) Read();
   }
 
  private:
-  void OnDone() override { delete this; }
-
-  void OnReadDone(bool ok) override {
-    ticket_.StopWaiting();
-    if (ok) {
-      ReadUnless(CatchOutOfMemory([&] { return upload_.Add(message_); }));
-    } else {
-      loaders_.Post([this] { Finish(ToGrpc(Commit())); });
-    }
+  void Read() {
+    call_->Read(Call::Wait::kBounded, [self = shared_from_this()](bool ok) { self->OnRead(ok); });
   }
 
-  void ReadUnless(const absl::Status& failure) {
-    if (failure.ok()) {
-      ticket_.StartWaiting();
-      StartRead(&message_);
-    } else {
-      Finish(ToGrpc(failure));
+  void OnRead(bool ok) {
+    const std::scoped_lock lock(mutex_);  // Keeps the messages in order.
+    if (finished_) return;
+    if (!ok) {
+      return call_->runtime().writers.Post([self = shared_from_this()] {
+        self->FinishUnless(CatchOutOfMemory([&] { return self->Commit(); }));
+      });
     }
+    const grpc::ByteBuffer bytes = call_->TakeMessage();
+    Read();
+    FinishUnless(CatchOutOfMemory([&]() -> absl::Status {
+      v1::WritePointsRequest message;
+      VERNIER_RETURN_IF_ERROR(Parse(bytes, message));
+      return upload_.Add(message);
+    }));
   }
 
   absl::Status Commit() {
-    if (context_.IsCancelled()) return absl::CancelledError();
-    absl::StatusOr<v1::WritePointsResponse> response =
-        CatchOutOfMemory([&] { return upload_.Commit(); });
-    if (response.ok()) response_.Swap(&*response);
-    return response.status();
+    VERNIER_RETURN_IF_ERROR(call_->origin().Check(Clock::now()));
+    VERNIER_ASSIGN_OR_RETURN(const v1::WritePointsResponse response, upload_.Commit());
+    call_->WriteAndFinish(Serialize(response));
+    return absl::OkStatus();
   }
 
-  OpenCalls::Ticket ticket_;  // First, so that the call counts until all else is freed.
-  grpc::CallbackServerContext& context_;
-  ThreadPool& loaders_;
-  v1::WritePointsResponse& response_;
+  void FinishUnless(const absl::Status& status) {
+    if (status.ok()) return;
+    finished_ = true;
+    call_->Finish(ToGrpc(status));
+  }
+
+  const std::shared_ptr<Call> call_;  // First, so that the call counts until all else is freed.
+  std::mutex mutex_;
   Upload upload_;
-  v1::WritePointsRequest message_;
+  bool finished_ = false;
 };
 
 }  // namespace vernier::server

@@ -1,23 +1,20 @@
-// Which jobs share a launch, and how their queries are joined and their results split.
+// Which searches can share a launch, and how their queries are joined and their results split.
 #pragma once
 
 #include <cstdint>
-#include <deque>
-#include <span>
-#include <vector>
 
+#include "absl/status/statusor.h"
 #include "kernels/engine.h"
-#include "server/options.h"
 #include "server/scheduler/work.h"
 
 namespace vernier::server {
 
-// Removes the next launch from `queue`, which is not empty: the oldest job, and each later search
-// that has its data, metric and goal and still fits in options.batch_queries and options.window.
-std::vector<Job> TakeBatch(std::deque<Job>& queue, const SliceOptions& options);
+// Whether both are searches of one version with one metric, and both list or both count. Their k
+// and radii may differ. Marks cannot be told apart by query, so they never share.
+bool CanShare(const Slice& a, const Slice& b);
 
-// One search with the queries of all these jobs, which TakeBatch put together, in order.
-Search Join(std::span<const Job> jobs);
+// Answers the searches of `batch`, which can share, as one. Notes where each one's queries start.
+absl::StatusOr<kernels::SearchResult> SearchTogether(kernels::Engine& engine, Entries& batch);
 
 // The lists and totals of `count` queries from `first` on. It is a copy, so that a slow reader
 // does not keep its batch-mates' results in memory.

@@ -1,116 +1,172 @@
 #include "server/scheduler/scheduler.h"
 
 #include <algorithm>
-#include <chrono>
+#include <bit>
+#include <iterator>
 #include <memory>
 #include <utility>
 #include <variant>
 
+#include "server/out_of_memory.h"
 #include "server/scheduler/batch.h"
 #include "server/status_macros.h"
 
 namespace vernier::server {
+namespace {
 
-Scheduler::Scheduler(kernels::Engine& engine, const SliceOptions& options)
-    : engine_(engine),
-      options_(options),
-      responders_(std::clamp<int>(std::thread::hardware_concurrency() / 2, 2, 8)),
-      launcher_([this] { Loop(); }) {}
+// A worker takes this many results at a time: enough to be worth waking it for.
+constexpr int64_t kDeliveries = 8;
 
-Scheduler::~Scheduler() {
-  const std::scoped_lock lock(mutex_);
-  closed_ = true;
-  changed_.notify_one();
+absl::StatusOr<Outcome> ShareOf(Entry& entry) {
+  VERNIER_RETURN_IF_ERROR(entry.status);
+  Outcome& all = *entry.outcome;
+  if (entry.alone) return std::move(all);
+  const int64_t count = std::get<Search>(entry.job.slice.work).count;
+  return Outcome{Extract(all.found, entry.first, count), all.elapsed};
 }
 
-void Scheduler::Submit(Job job) {
-  const std::scoped_lock lock(mutex_);
-  queue_.push_back(std::move(job));
-  changed_.notify_one();
+void Complete(Entries entries) {
+  for (; !entries.empty(); entries.pop_front()) {
+    Entry& entry = entries.front();
+    absl::StatusOr<Outcome> outcome = CatchOutOfMemory([&] { return ShareOf(entry); });
+    entry.outcome.reset();
+    entry.job.done(std::move(outcome));
+  }
+}
+
+}  // namespace
+
+Scheduler::Scheduler(kernels::Engine& engine, const Options& options)
+    : engine_(engine), queue_(options.slices, options.queue) {
+  for (int i = 0; i < options.threads; ++i) workers_.emplace_back([this] { Work(); });
+}
+
+Scheduler::~Scheduler() {
+  const Lock lock(mutex_);
+  closed_ = true;
+  changed_.notify_all();
+}
+
+std::optional<std::chrono::nanoseconds> Scheduler::Submit(Job job, Thread thread) {
+  Entries one;
+  const Job& queued = one.emplace_back(std::move(job)).job;
+  const bool lends = thread == Thread::kSpare && !Queue::IsBulk(queued);
+  const Clock::time_point now = Clock::now();
+
+  Lock lock(mutex_);
+  // Withdraw may have come and gone, but not between this and the Push.
+  one.front().status = queued.origin.Check(now);
+  if (!one.front().status.ok()) {
+    ended_.splice(ended_.end(), one);
+  } else if (const auto delay = queue_.Refusal(queued, now)) {
+    counters_.refused += queued.origin.requests;
+    return delay;
+  } else {
+    const Clock::time_point expiry = queue_.next_expiry();
+    queue_.Push(one, now);
+    if (queue_.next_expiry() < expiry) changed_.notify_all();
+    if (lends && queue_.waiting() == 1 && Launch(lock)) Deliver(lock);
+  }
+  WakeIfNeeded();
+  return std::nullopt;
+}
+
+void Scheduler::Withdraw(uint64_t connection) {
+  const Lock lock(mutex_);
+  queue_.Withdraw(connection, Clock::now(), ended_);
+  WakeIfNeeded();
 }
 
 Scheduler::Counters Scheduler::counters() const {
-  const std::scoped_lock lock(mutex_);
+  const Lock lock(mutex_);
   Counters counters = counters_;
-  counters.waiting = std::ssize(queue_);
+  counters.waiting = queue_.waiting();
   return counters;
 }
 
-void Scheduler::Loop() {
+void Scheduler::Work() {
+  Lock lock(mutex_);
   while (true) {
-    std::vector<Job> batch = AwaitBatch();
-    if (batch.empty()) return;
-    absl::StatusOr<Outcome> outcome = Launch(batch);
-    if (batch.size() == 1) {
-      Deliver(std::move(batch.front()), std::move(outcome));
+    queue_.Expire(Clock::now(), ended_);
+    if (Launch(lock) || Deliver(lock)) continue;
+    if (closed_) return;  // If jobs are waiting, it is for a launch whose worker will be back.
+    if (queue_.next_expiry() == Clock::time_point::max()) {
+      changed_.wait(lock);
     } else {
-      Share(std::move(batch), std::move(outcome));
+      changed_.wait_until(lock, queue_.next_expiry());
     }
   }
 }
 
-std::vector<Job> Scheduler::AwaitBatch() {
-  std::unique_lock lock(mutex_);
-  while (true) {
-    std::erase_if(queue_, [&](const Job& job) {
-      if (!job.stop.stop_requested()) return false;
-      responders_.Post([done = job.done] { done(absl::CancelledError()); });
-      return true;
-    });
-    if (!queue_.empty()) return TakeBatch(queue_, options_);
-    if (closed_) return {};
-    changed_.wait(lock);
-  }
-}
+// Runs the next launch, with the lock released meanwhile. False if there is none.
+bool Scheduler::Launch(Lock& lock) {
+  const Clock::time_point start = Clock::now();
+  Entries launch = queue_.Take(start, ended_);
+  if (launch.empty()) return false;
+  if (queue_.running() == 1) busy_until_ = start;
+  Count(launch);
+  WakeIfNeeded();
+  lock.unlock();
 
-absl::StatusOr<Outcome> Scheduler::Launch(const std::vector<Job>& batch) {
-  const auto start = std::chrono::steady_clock::now();
-  const auto& work = batch.front().slice.work;
-  Outcome outcome;
-  if (const auto* task = std::get_if<Task>(&work)) {
-    VERNIER_RETURN_IF_ERROR((*task)(engine_));
+  const absl::Status status = CatchOutOfMemory([&] { return Run(launch); });
+  const std::chrono::nanoseconds elapsed = Clock::now() - start;
+  if (status.ok()) launch.front().outcome->elapsed = elapsed;
+  for (Entry& entry : launch) {
+    entry.status = status;
+    entry.outcome = launch.front().outcome;
+    entry.alone = launch.size() == 1;
+  }
+
+  lock.lock();
+  const Clock::time_point end = Clock::now();
+  counters_.busy += end - std::exchange(busy_until_, end);
+  queue_.Finish(launch, elapsed);
+  if (launch.size() == 1 && launch.front().job.resumes) {
+    // Its next slice should be in the queue when the next launch is picked, or two long requests
+    // would simply alternate, whatever their priorities.
+    lock.unlock();
+    Complete(std::move(launch));
+    lock.lock();
   } else {
-    VERNIER_ASSIGN_OR_RETURN(outcome.found,
-                             batch.size() == 1 ? Run(std::get<Search>(work)) : Run(Join(batch)));
+    ended_.splice(ended_.end(), launch);
   }
-  outcome.elapsed = std::chrono::steady_clock::now() - start;
-  return outcome;
+  return true;
 }
 
-absl::StatusOr<kernels::SearchResult> Scheduler::Run(const Search& search) {
-  {
-    const std::scoped_lock lock(mutex_);
-    ++counters_.launches;
-    counters_.queries += search.count;
-  }
-  return engine_.Search({.set = search.data->segments,
-                         .metric = search.metric,
-                         .goal = search.goal,
-                         .queries = search.queries,
-                         .reaches = search.reaches});
+// Leaves the outcome with the first entry.
+absl::Status Scheduler::Run(Entries& launch) {
+  Outcome& outcome = *(launch.front().outcome = std::make_shared<Outcome>());
+  const auto& work = launch.front().job.slice.work;
+  if (const auto* task = std::get_if<Task>(&work)) return (*task)(engine_);
+  VERNIER_ASSIGN_OR_RETURN(outcome.found, SearchTogether(engine_, launch));
+  return absl::OkStatus();
 }
 
-void Scheduler::Deliver(Job job, absl::StatusOr<Outcome> outcome) {
-  auto respond = [done = std::move(job.done), outcome = std::move(outcome)]() mutable {
-    done(std::move(outcome));
-  };
-  if (counters().waiting == 0) {
-    respond();  // With nothing else to launch, a change of thread would only add latency.
-  } else {
-    responders_.Post(std::move(respond));
-  }
+void Scheduler::Count(const Entries& launch) {
+  uint32_t queries = 0;
+  for (const Entry& entry : launch) queries += QueriesOf(entry.job.slice);
+  if (queries == 0) return;
+  ++counters_.launches;
+  counters_.queries += queries;
+  ++counters_.batch_sizes[std::bit_width(queries) - 1];
 }
 
-void Scheduler::Share(std::vector<Job> batch, absl::StatusOr<Outcome> outcome) {
-  const auto all = std::make_shared<const absl::StatusOr<Outcome>>(std::move(outcome));
-  int64_t first = 0;
-  for (Job& job : batch) {
-    const int64_t count = std::get<Search>(job.slice.work).count;
-    responders_.Post([done = std::move(job.done), all, first, count] {
-      done(all->ok() ? Outcome{Extract((*all)->found, first, count), (*all)->elapsed} : *all);
-    });
-    first += count;
-  }
+// Completes some jobs that have ended, with the lock released meanwhile. False if there are none.
+bool Scheduler::Deliver(Lock& lock) {
+  if (ended_.empty()) return false;
+  Entries some;
+  some.splice(some.end(), ended_, ended_.begin(),
+              std::next(ended_.begin(), std::min(std::ssize(ended_), kDeliveries)));
+  WakeIfNeeded();
+  lock.unlock();
+  Complete(std::move(some));
+  lock.lock();
+  return true;
+}
+
+// Whoever takes work calls this again, so as many workers wake as there is work for.
+void Scheduler::WakeIfNeeded() {
+  if (!ended_.empty() || queue_.Ready(Clock::now())) changed_.notify_one();
 }
 
 }  // namespace vernier::server

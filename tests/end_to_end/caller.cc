@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <iomanip>
+#include <thread>
 
 #include "grpcpp/create_channel.h"
 #include "grpcpp/security/credentials.h"
@@ -27,17 +28,32 @@ void Extend(std::vector<T>& to, const Range& from) {
 
 class Assembler {
  public:
-  explicit Assembler(bool paired = false) : paired_(paired) {}
+  Assembler() = default;
+  explicit Assembler(bool paired) : paired_(paired) {}
 
   template <typename Response>
   Answer ReadAll(grpc::ClientReader<Response>& reader) && {
-    for (Response message; reader.Read(&message); ++answer_.messages) {
-      EXPECT_LE(message.ByteSizeLong(), kMaxMessageBytes);
-      EXPECT_EQ(message.has_header(), answer_.messages == 0);
-      answer_.header.MergeFrom(message.header());
-      Add(message);
-    }
-    static_cast<Ending&>(answer_) = Ending(reader.Finish());
+    for (Response message; reader.Read(&message);) Take(message);
+    return std::move(*this).End(reader.Finish());
+  }
+
+  template <typename Response>
+  void Take(const Response& message) {
+    EXPECT_LE(message.ByteSizeLong(), kMaxMessageBytes);
+    EXPECT_EQ(message.has_header(), answer_.messages++ == 0);
+    answer_.header.MergeFrom(message.header());
+    Add(message);
+  }
+
+  void Take(const v1::TaggedAnswer& tagged) {
+    if (tagged.has_nearest()) Take(tagged.nearest());
+    if (tagged.has_radius()) Take(tagged.radius());
+    if (tagged.has_matrix()) Take(tagged.matrix());
+    if (tagged.has_reduce()) Take(tagged.reduce());
+  }
+
+  Answer End(const grpc::Status& status) && {
+    static_cast<Ending&>(answer_) = Ending(status);
     EXPECT_TRUE(!answer_.ok() || (answer_.messages > 0 && !continues_));
     return std::move(answer_);
   }
@@ -101,7 +117,7 @@ class Assembler {
     answer_.total = message.total();
   }
 
-  bool paired_;
+  bool paired_ = false;
   Answer answer_;
   bool continues_ = false;
 };
@@ -121,9 +137,17 @@ Ending::Ending(const grpc::Status& status)
     : code(status.error_code()), message(status.error_message()) {
   v1::ErrorStatus details;
   EXPECT_TRUE(details.ParseFromString(status.error_details()));
-  v1::ErrorInfo info;
-  if (!details.details().empty() && info.ParseFromString(details.details(0).value())) {
-    reason = info.reason();
+  for (const v1::ErrorStatus::Detail& detail : details.details()) {
+    v1::ErrorInfo info;
+    v1::RetryInfo retry;
+    if (detail.type_url() == "type.googleapis.com/google.rpc.RetryInfo") {
+      EXPECT_TRUE(retry.ParseFromString(detail.value()));
+      retry_after = std::chrono::seconds(retry.retry_delay().seconds()) +
+                    std::chrono::nanoseconds(retry.retry_delay().nanos());
+    } else {
+      EXPECT_TRUE(info.ParseFromString(detail.value()));
+      reason = info.reason();
+    }
   }
 }
 
@@ -137,8 +161,12 @@ std::vector<int64_t> Answer::Ids(int64_t query) const {
   return found;
 }
 
-Caller::Caller(const std::string& address) {
+Caller::Caller(const std::string& address, int window) {
   grpc::ChannelArguments arguments;
+  if (window > 0) {
+    arguments.SetInt(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, window);
+    arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  }
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   channel_ = grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
@@ -225,6 +253,33 @@ Answer Caller::Matrix(const Proto<v1::MatrixRequest>& request) const {
 Answer Caller::Reduce(const Proto<v1::ReduceRequest>& request) const {
   grpc::ClientContext context;
   return Assembler().ReadAll(*stub_->Reduce(&context, request.message));
+}
+
+Answers Caller::Pipe(const std::vector<Proto<v1::PipelineRequest>>& messages) const {
+  grpc::ClientContext context;
+  const auto stream = stub_->Pipeline(&context);
+  std::jthread writer([&] {
+    for (const auto& [message] : messages) stream->Write(message);
+    stream->WritesDone();
+  });
+  Answers answers;
+  std::map<uint64_t, Assembler> open;
+  for (v1::PipelineResponse message; stream->Read(&message); ++answers.messages) {
+    EXPECT_LE(message.ByteSizeLong(), kMaxMessageBytes);
+    for (const v1::TaggedAnswer& tagged : message.answers()) {
+      open[tagged.tag()].Take(tagged);
+      if (tagged.more()) continue;
+      const v1::ErrorStatus& error = tagged.error();
+      Answer whole = std::move(open.extract(tagged.tag()).mapped())
+                         .End({static_cast<grpc::StatusCode>(error.code()), error.message(),
+                               error.SerializeAsString()});
+      EXPECT_TRUE(answers.by_tag.emplace(tagged.tag(), std::move(whole)).second);
+    }
+  }
+  writer.join();
+  static_cast<Ending&>(answers) = Ending(stream->Finish());
+  EXPECT_TRUE(open.empty());
+  return answers;
 }
 
 }  // namespace vernier::test

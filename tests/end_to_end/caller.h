@@ -1,7 +1,9 @@
 // Calls a server as a stock gRPC client does, and checks how every reply is framed.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <ostream>
 #include <string>
@@ -57,6 +59,7 @@ struct Ending {
   grpc::StatusCode code = grpc::StatusCode::OK;
   std::string reason;
   std::string message;
+  std::chrono::nanoseconds retry_after{0};
 };
 
 using List = std::vector<kernels::Neighbor>;
@@ -74,6 +77,12 @@ struct Answer : Ending {
   v1::DataType type = v1::DATA_TYPE_UNSPECIFIED;
   std::vector<double> entries;  // Of a matrix, or each query's reduction.
   v1::ReducedTotal total;
+};
+
+// A whole Pipeline call.
+struct Answers : Ending {
+  std::map<uint64_t, Answer> by_tag;
+  int messages = 0;
 };
 
 struct SetResult : Ending {
@@ -94,7 +103,8 @@ inline auto IsInvalid(const char* reason, const char* words) {
 // Has a connection of its own. Thread-safe.
 class Caller {
  public:
-  explicit Caller(const std::string& address);
+  // With a `window`, each call takes in only that many bytes that have not been read.
+  explicit Caller(const std::string& address, int window = 0);
 
   const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
   v1::VernierService::Stub& stub() const { return *stub_; }
@@ -114,6 +124,8 @@ class Caller {
   Answer Radius(const Proto<v1::RadiusRequest>& request) const;
   Answer Matrix(const Proto<v1::MatrixRequest>& request) const;
   Answer Reduce(const Proto<v1::ReduceRequest>& request) const;
+  // Sends `messages` on one Pipeline call, and closes it.
+  Answers Pipe(const std::vector<Proto<v1::PipelineRequest>>& messages) const;
 
  private:
   std::shared_ptr<grpc::Channel> channel_;

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <future>
 #include <memory>
-#include <stop_token>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -21,40 +21,18 @@ using ::testing::ElementsAre;
 
 constexpr char kEverything[] = "data { set: 'line' } radius: inf";
 
-// Keeps the device busy until it is destroyed, so that a test decides what waits together.
-class LongJob {
- public:
-  explicit LongJob(server::Scheduler& scheduler) : scheduler_(scheduler) {
-    const auto task = [released = release_.get_future().share()](kernels::Engine&) {
-      released.wait();
-      return absl::OkStatus();
-    };
-    scheduler.Submit({.slice = {task}, .done = [](const auto&) {}});
-    AwaitWaiting(0);
-  }
-  ~LongJob() { release_.set_value(); }
-
-  void AwaitWaiting(int64_t jobs) {
-    Await([&] { return scheduler_.counters().waiting == jobs; });
-  }
-
- private:
-  server::Scheduler& scheduler_;
-  std::promise<void> release_;
-};
-
 class LoadTest : public ServiceTest {
  protected:
+  void SetUp() override {
+    ServiceTest::SetUp();
+    if (!IsSkipped() && !HasFailure()) RestartWithOneLane();
+  }
+
   std::future<Answer> Start(const Proto<v1::NearestRequest>& request) {
     return std::async(std::launch::async, [this, request] { return call().Nearest(request); });
   }
   std::future<Answer> StartRadius(const Proto<v1::RadiusRequest>& request) {
     return std::async(std::launch::async, [this, request] { return call().Radius(request); });
-  }
-
-  int64_t launches() { return server().scheduler().counters().launches; }
-  void AwaitOpenCalls(int count) {
-    Await([&] { return server().usage().open_calls == count; });
   }
 };
 VERNIER_INSTANTIATE_BACKENDS(LoadTest);
@@ -81,7 +59,13 @@ TEST_P(LoadTest, ConcurrentCallersShareALaunchAndGetTheBitsThatTheyGetAlone) {
   }
   for (int i = 0; i < kCallers; ++i) EXPECT_EQ(together[i].get().lists, alone[i].lists);
   EXPECT_EQ(launches(), kCallers + 1);
-  EXPECT_EQ(server().scheduler().counters().queries, 2 * kCallers);
+
+  grpc::ClientContext context;
+  v1::GetStatsResponse stats;
+  ASSERT_TRUE(call().stub().GetStats(&context, {}, &stats).ok());
+  EXPECT_EQ(stats.queries(), 2 * kCallers);
+  EXPECT_THAT(stats.batch_sizes(), ElementsAre(kCallers, 0, 0, 0, 0, 0, 0, 0, 1));
+  EXPECT_GT(stats.busy_micros(), 0);
 }
 
 TEST_P(LoadTest, ABadQueryDoesNotHarmItsBatchMates) {
@@ -125,6 +109,27 @@ TEST_P(LoadTest, DifferentRadiiShareALaunch) {
   EXPECT_EQ(launches(), 1);
 }
 
+TEST_P(LoadTest, NearestAndRadiusQueriesShareALaunch) {
+  call().Load("line", Line(10));
+  const std::string three = "data { set: 'line' } queries { points { dimension: 1 float32: 3 } }";
+  std::future<Answer> nearest;
+  std::future<Answer> whole;
+  std::future<Answer> capped;
+  {
+    LongJob busy(server().scheduler());
+    nearest = Start(three + "k: 2");
+    whole = StartRadius(three + "radius: 1 limit: 4");
+    capped = StartRadius(three + "radius: 4 limit: 3");
+    busy.AwaitWaiting(3);
+  }
+  EXPECT_THAT(nearest.get().Ids(0), ElementsAre(3, 2));
+  for (const auto& [answer, total] : {std::pair(whole.get(), 3), std::pair(capped.get(), 8)}) {
+    EXPECT_THAT(answer.Ids(0), ElementsAre(3, 2, 4));
+    EXPECT_THAT(answer.totals, ElementsAre(total));
+  }
+  EXPECT_EQ(launches(), 1);
+}
+
 TEST_P(LoadTest, AQueryKeepsItsVersionWhileTheSetChanges) {
   call().Load("line", Line(3));
   std::future<Answer> pinned;
@@ -140,32 +145,60 @@ TEST_P(LoadTest, AQueryKeepsItsVersionWhileTheSetChanges) {
   EXPECT_THAT(answer.Ids(0), ElementsAre(0, 1, 2));
 }
 
-TEST_P(LoadTest, ADeadlineBehindALongJobIsRefusedWithoutWaitingForIt) {
+TEST_P(LoadTest, ADeadlineBehindALongJobFreesItsPlaceWithoutWaitingForIt) {
   call().Load("line", Line(3));
   const LongJob busy(server().scheduler());
   grpc::ClientContext context;
   context.set_deadline(std::chrono::system_clock::now() + milliseconds(50));
   const auto reader = call().stub().Radius(&context, Parse<v1::RadiusRequest>(kEverything));
   EXPECT_EQ(reader->Finish().error_code(), grpc::DEADLINE_EXCEEDED);
+  AwaitOpenCalls(0);
+  EXPECT_EQ(server().scheduler().counters().waiting, 0);
 }
 
-TEST_P(LoadTest, AWithdrawnJobNeverReachesTheDevice) {
-  std::stop_source stop;
-  std::promise<absl::Status> ending;
+TEST_P(LoadTest, ACancellationBehindALongJobFreesItsPlaceWithoutWaitingForIt) {
+  call().Load("line", Line(3));
+  LongJob busy(server().scheduler());
+  grpc::ClientContext context;
+  const auto reader = call().stub().Radius(&context, Parse<v1::RadiusRequest>(kEverything));
+  busy.AwaitWaiting(1);
+  context.TryCancel();
+  AwaitOpenCalls(0);
+  EXPECT_EQ(launches(), 0);
+}
+
+TEST_P(LoadTest, AQueryRunsBesideALongJob) {
+  Restart({});
+  call().Load("line", Line(3));
+  const LongJob busy(server().scheduler());
+  EXPECT_THAT(call().Nearest("data { set: 'line' } k: 2").Ids(2), ElementsAre(2, 1));
+}
+
+TEST_P(LoadTest, AFullQueueRefusesAtOnceWithAHintAndLowPriorityFirst) {
+  RestartWithOneLane({.queue = {.memory = 10'000}});
+  call().Load("line", Line(3));
+  const std::string query = "data { set: 'line' } k: 1 priority: PRIORITY_";
+  std::vector<std::future<Answer>> admitted;
   {
-    const LongJob busy(server().scheduler());
-    server().scheduler().Submit(
-        {.slice = {[](kernels::Engine&) { return absl::InternalError("It ran."); }},
-         .stop = stop.get_token(),
-         .done = [&](const auto& outcome) { ending.set_value(outcome.status()); }});
-    stop.request_stop();
+    LongJob busy(server().scheduler());
+    for (const char* priority : {"LOW", "HIGH", "HIGH"}) {
+      admitted.push_back(Start(query + priority));
+      busy.AwaitWaiting(std::ssize(admitted));
+      const Answer refused = call().Nearest(query + "LOW");
+      EXPECT_THAT(refused, FailsWith(grpc::UNAVAILABLE, "OVERLOADED", "try again in"));
+      EXPECT_GE(refused.retry_after, milliseconds(10));
+    }
   }
-  EXPECT_EQ(ending.get_future().get(), absl::CancelledError());
+  for (std::future<Answer>& answer : admitted) EXPECT_THAT(answer.get(), Succeeds());
+  EXPECT_EQ(server().scheduler().counters().refused, 3);
+  EXPECT_THAT(call().Nearest("data { set: 'line' } k: 1 priority: 9"),
+              IsInvalid("INVALID_FIELD", "priority"));
 }
 
 // The whole answer would be 6.4 GB, in 6,667 launches or more.
 TEST_P(LoadTest, AStoppedReaderHoldsTwoWindowsAndThenLosesItsCall) {
   constexpr int64_t kWindow = 1 << 20;
+  constexpr int64_t kMessage = 1 << 20;
   Restart({.stall_timeout = milliseconds(300), .slices = {.window = kWindow}});
   call().Load("line", Line(20'000));
   grpc::ClientContext context;
@@ -175,28 +208,31 @@ TEST_P(LoadTest, AStoppedReaderHoldsTwoWindowsAndThenLosesItsCall) {
   EXPECT_THAT(AnotherCaller().Nearest("data { subset { set: 'line' ids: 1 } } k: 1"), Succeeds());
 
   AwaitOpenCalls(0);
-  EXPECT_LE(server().usage().peak_reply_bytes, 2 * kWindow + sizeof(kernels::Neighbor));
+  EXPECT_LE(server().usage().peak_reply_bytes, 2 * kWindow + kMessage + 1024);
   EXPECT_LT(launches(), 100);
   while (reader->Read(&message)) {
   }
   EXPECT_EQ(reader->Finish().error_code(), grpc::CANCELLED);
 }
 
-TEST_P(LoadTest, StoppedReadersShareTheReplyMemoryAndCancellingFreesIt) {
-  constexpr int kReaders = 16;
-  constexpr int64_t kMemory = 8 << 20;
-  Restart({.reply_memory = kMemory});
-  call().Load("line", Line(20'000));
+TEST_P(LoadTest, AThousandStoppedReadersStayInTheBudgetAndOthersAreServed) {
+  constexpr int kReaders = 1000;
+  constexpr int64_t kMemory = 32 << 20;
+  Restart({.reply_memory = kMemory, .queue = {.crowd = 2 * kReaders}});
+  call().Load("line", Line(2000));  // Each answer would be 64 MB.
+  const Caller stalling = AnotherCaller(/*window=*/1024);
   std::vector<grpc::ClientContext> contexts(kReaders);
   std::vector<std::unique_ptr<grpc::ClientReader<v1::RadiusResponse>>> readers;
   for (grpc::ClientContext& context : contexts) {
-    readers.push_back(call().stub().Radius(&context, Parse<v1::RadiusRequest>(kEverything)));
-    v1::RadiusResponse message;
-    ASSERT_TRUE(readers.back()->Read(&message));
+    readers.push_back(stalling.stub().Radius(&context, Parse<v1::RadiusRequest>(kEverything)));
+    readers.back()->WaitForInitialMetadata();
   }
+  AwaitOpenCalls(kReaders);
+  EXPECT_EQ(call().Nearest("data { set: 'line' } k: 5").lists.size(), 2000);
   for (grpc::ClientContext& context : contexts) context.TryCancel();
   AwaitOpenCalls(0);
-  EXPECT_LE(server().usage().peak_reply_bytes, kMemory + kReaders * 2 * (256 << 10));
+  EXPECT_GT(server().usage().peak_reply_bytes, kMemory / 2);
+  EXPECT_LE(server().usage().peak_reply_bytes, kMemory);
 }
 
 TEST_P(LoadTest, CancellationsAtAnyMomentLeaveTheServerWhole) {
@@ -240,7 +276,7 @@ TEST_P(LoadTest, AStalledWriteIsCancelledAndLeavesNothing) {
 }
 
 TEST_P(LoadTest, CallsPastTheCapAreRefusedAtOnce) {
-  Restart({.max_calls = 2});
+  RestartWithOneLane({.max_calls = 2});
   call().Load("line", Line(3));
   AwaitOpenCalls(0);
   std::future<Answer> first;
@@ -252,6 +288,8 @@ TEST_P(LoadTest, CallsPastTheCapAreRefusedAtOnce) {
     busy.AwaitWaiting(2);
     const auto refused = FailsWith(grpc::UNAVAILABLE, "TOO_MANY_CALLS", "2 calls");
     EXPECT_THAT(call().Radius(kEverything), refused);
+    EXPECT_THAT(call().Pipe({}), refused);
+    EXPECT_THAT(call().Get("line"), Succeeds());
     EXPECT_THAT(call().Write({"header { set: 'line' }"}), refused);
   }
   EXPECT_THAT(first.get(), Succeeds());

@@ -58,6 +58,12 @@ TEST_P(ProcessTest, StopsOnSigtermDespiteAHalfSentWriteAndAnIdleStream) {
   const auto writer = caller.stub().WritePoints(&writing, &response);
   ASSERT_TRUE(writer->Write(Parse<v1::WritePointsRequest>("header { set: 'line' }")));
 
+  grpc::ClientContext piping;
+  const auto pipeline = caller.stub().Pipeline(&piping);
+  v1::PipelineResponse answers;
+  ASSERT_TRUE(pipeline->Write(Parse<v1::PipelineRequest>("queries {}")) &&
+              pipeline->Read(&answers));
+
   grpc::ClientContext watching;
   const auto health = Health::NewStub(caller.channel());
   const auto watch = health->Watch(&watching, {});
@@ -68,6 +74,7 @@ TEST_P(ProcessTest, StopsOnSigtermDespiteAHalfSentWriteAndAnIdleStream) {
   server().Signal(SIGTERM);
   EXPECT_EQ(server().Wait(), 0) << server().output();
   EXPECT_FALSE(writer->Finish().ok());
+  EXPECT_EQ(pipeline->Finish().error_message(), "The server is stopping.");
   ASSERT_TRUE(watch->Read(&state));
   EXPECT_EQ(state.status(), HealthCheckResponse::NOT_SERVING);
 }

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <future>
 #include <optional>
 #include <thread>
 
@@ -31,6 +32,29 @@ void Await(const Condition& condition) {
   while (!condition()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 
+// Holds a lane of the device until it is destroyed. If there is no other, a test can decide what
+// waits together.
+class LongJob {
+ public:
+  explicit LongJob(server::Scheduler& scheduler) : scheduler_(scheduler) {
+    const auto task = [released = release_.get_future().share()](kernels::Engine&) {
+      released.wait();
+      return absl::OkStatus();
+    };
+    EXPECT_FALSE(scheduler.Submit({.slice = {task}, .done = [](const auto&) {}}));
+    AwaitWaiting(0);
+  }
+  ~LongJob() { release_.set_value(); }
+
+  void AwaitWaiting(int64_t jobs) {
+    Await([&] { return scheduler_.counters().waiting == jobs; });
+  }
+
+ private:
+  server::Scheduler& scheduler_;
+  std::promise<void> release_;
+};
+
 class ServiceTest : public BackendTest {
  protected:
   void SetUp() override {
@@ -41,7 +65,7 @@ class ServiceTest : public BackendTest {
   // Whatever a test did, it leaves nothing behind.
   void TearDown() override {
     if (!server_) return;
-    Await([&] { return server().usage().open_calls == 0; });
+    AwaitOpenCalls(0);
     EXPECT_EQ(server().usage().staged_bytes, 0);
     EXPECT_EQ(server().usage().reply_bytes, 0);
   }
@@ -55,9 +79,19 @@ class ServiceTest : public BackendTest {
     caller_.emplace(server_->address());
   }
 
+  void RestartWithOneLane(server::Options options = {}) {
+    options.slices.lanes = 1;
+    Restart(options);
+  }
+
+  int64_t launches() { return server().scheduler().counters().launches; }
+  void AwaitOpenCalls(int count) {
+    Await([&] { return server().usage().open_calls == count; });
+  }
+
   server::Server& server() { return server_->server(); }
   const Caller& call() { return *caller_; }
-  Caller AnotherCaller() { return Caller(server_->address()); }
+  Caller AnotherCaller(int window = 0) { return Caller(server_->address(), window); }
 
  private:
   std::optional<TestServer> server_;

@@ -1,0 +1,68 @@
+#include "server/rpc/listener.h"
+
+#include <utility>
+
+#include "google/protobuf/descriptor.h"
+
+namespace vernier::server {
+namespace {
+
+// For each method and thread. With none waiting, gRPC takes a slower path under a global lock.
+constexpr int kWaitingCalls = 4;
+
+}  // namespace
+
+Listener::Listener(Runtime& runtime, std::vector<Method> methods) : runtime_(runtime) {
+  const google::protobuf::ServiceDescriptor& service =
+      *google::protobuf::DescriptorPool::generated_pool()->FindServiceByName(
+          v1::VernierService::service_full_name());
+  for (Method& method : methods) {
+    const google::protobuf::MethodDescriptor& form = *service.FindMethodByName(method.name);
+    MarkMethodRaw(form.index());
+    routes_.push_back({std::move(method), form.index(), form.client_streaming()});
+  }
+}
+
+void Listener::Register(grpc::ServerBuilder& builder) {
+  builder.RegisterService(this);
+  queue_ = builder.AddCompletionQueue();
+}
+
+void Listener::Start(int threads) {
+  open_ = {queue_.get(), [](grpc::ServerCompletionQueue* queue) { queue->Shutdown(); }};
+  for (const Route& route : routes_) {
+    for (int i = 0; i < threads * kWaitingCalls; ++i) Listen(route, open_);
+  }
+  for (int i = 0; i < threads; ++i) {
+    threads_.emplace_back([this] {
+      void* tag = nullptr;
+      for (bool ok = false; queue_->Next(&tag, &ok);) {
+        static_cast<Call::Operation*>(tag)->Complete(ok);
+      }
+    });
+  }
+}
+
+void Listener::Stop() {
+  open_.reset();
+  threads_.clear();
+}
+
+void Listener::Listen(const Route& route, std::shared_ptr<grpc::ServerCompletionQueue> queue) {
+  const auto call = std::make_shared<Call>(runtime_, std::move(queue));
+  void* tag = call->Await([this, &route, &arrived = *call](bool ok) {
+    if (!ok) return;  // The server is shutting down.
+    Listen(route, arrived.queue_);
+    route.method.serve(arrived.shared_from_this());
+  });
+  // gRPC tells methods apart only by whether it reads their request before it announces the call.
+  if (route.client_streams) {
+    RequestAsyncBidiStreaming(route.index, &call->context_, &call->stream_, queue_.get(),
+                              queue_.get(), tag);
+  } else {
+    RequestAsyncServerStreaming(route.index, &call->context_, &call->message_, &call->stream_,
+                                queue_.get(), queue_.get(), tag);
+  }
+}
+
+}  // namespace vernier::server

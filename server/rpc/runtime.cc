@@ -1,0 +1,32 @@
+#include "server/rpc/runtime.h"
+
+#include <algorithm>
+
+namespace vernier::server {
+namespace {
+
+// Loads take turns on the device, so more threads than this would only queue there.
+constexpr int kLoaders = 4;
+
+}  // namespace
+
+Runtime::Runtime(kernels::Engine& engine, const Options& options)
+    : staging(options.staging_memory),
+      replies(options.reply_memory),
+      catalog(engine),
+      resources{engine, catalog, staging, options.slices},
+      calls(options.max_calls, options.stall_timeout),
+      scheduler(engine, options),
+      writers(kLoaders),
+      preparers(kLoaders) {}
+
+// Half the memory goes in large shares, to the first few replies. The other half goes in shares so
+// small that thousands of replies do not use it up.
+int64_t Runtime::Window() const {
+  constexpr int64_t kMinWindow = 4 << 10;
+  const int64_t left = replies.available();
+  const int64_t share = std::max({(left - replies.capacity() / 2) / 8, left / 2048, kMinWindow});
+  return std::min(share, resources.slices.window);
+}
+
+}  // namespace vernier::server
