@@ -38,21 +38,25 @@ namespace {
 
 class OutOfMemoryTest : public ServiceTest {
  protected:
-  // Fails each large allocation of `ask` in turn.
+  // Fails each large allocation of `ask` in turn. The engine gets over some, by working in parts.
   template <typename Ask>
-  void ExpectAnErrorEachTime(const Ask& ask) {
+  void ExpectAnErrorOrTheAnswer(const Ask& ask) {
     is_test_thread = true;
-    for (int failing = 1;; ++failing) {
-      allocations_left = failing;
-      const Ending ending = ask();
+    const Answer whole = ask();
+    ASSERT_THAT(whole, Succeeds());
+    int errors = 0;
+    for (int failing = 1; allocations_left.exchange(failing) == 0; ++failing) {
+      const Answer answer = ask();
       AwaitOpenCalls(0);
-      if (allocations_left.exchange(0) > 0) {
-        EXPECT_THAT(ending, Succeeds());
-        EXPECT_GT(failing, 2);
-        return;
+      if (answer.ok()) {
+        EXPECT_TRUE(answer.lists == whole.lists && answer.entries == whole.entries);
+      } else {
+        EXPECT_THAT(answer, FailsWith(grpc::RESOURCE_EXHAUSTED, "OUT_OF_MEMORY", "memory"));
+        ++errors;
       }
-      EXPECT_THAT(ending, FailsWith(grpc::RESOURCE_EXHAUSTED, "OUT_OF_MEMORY", "memory"));
     }
+    allocations_left = 0;
+    EXPECT_GT(errors, 1);
   }
 };
 VERNIER_INSTANTIATE_BACKENDS(OutOfMemoryTest);
@@ -69,12 +73,9 @@ TEST_P(OutOfMemoryTest, FailsTheCallAndNotTheProcess) {
   *matrix.mutable_data() = nearest.data();
   *matrix.mutable_queries() = nearest.queries();
 
-  ExpectAnErrorEachTime([&]() -> Ending { return call().Nearest(nearest); });
-  ExpectAnErrorEachTime([&]() -> Ending { return call().Matrix(matrix); });
-  ExpectAnErrorEachTime([&]() -> Ending {
-    const Answers answers = call().Pipe({piped});
-    return answers.ok() ? static_cast<const Ending&>(answers.by_tag.at(0)) : answers;
-  });
+  ExpectAnErrorOrTheAnswer([&] { return call().Nearest(nearest); });
+  ExpectAnErrorOrTheAnswer([&] { return call().Matrix(matrix); });
+  ExpectAnErrorOrTheAnswer([&] { return call().Pipe({piped}).by_tag.at(0); });
 }
 
 }  // namespace
