@@ -53,7 +53,7 @@ struct Cells {
 
 // The indexes below `count` at which `chosen` holds, in order, and then `count`.
 template <typename Backend, typename Test>
-Array<int64_t> Select(Backend& device, int64_t count, Test chosen) {
+Array<int64_t> Select(Backend& device, int64_t count, const Test& chosen) {
   const Array<int64_t> marked(device, count + 1);
   int64_t* marks = marked.data();
   ForEach(device, count + 1,

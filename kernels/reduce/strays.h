@@ -59,16 +59,19 @@ Array<float> CopySide(Backend& device, const IsOnSide& side) {
   return CopyRows(device, side.cloud, rows.data(), rows.size() - 1);
 }
 
-// The row of the set that each query excludes, or null.
+struct ExcludedPoint {
+  const float* row;  // Null if the query excludes none.
+};
+
 template <typename Backend>
-Array<const float*> ExcludedPoints(Backend& device, const ReduceJob& job) {
+Array<ExcludedPoint> ExcludedPoints(Backend& device, const ReduceJob& job) {
   const ReduceQueries queries = job.queries;
-  auto points = Array<const float*>::Zeros(device, queries.points.rows);
-  const float** out = points.data();
+  auto points = Array<ExcludedPoint>::Zeros(device, queries.points.rows);
+  ExcludedPoint* out = points.data();
   for (const Target& target : job.targets) {
     ForEach(device, points.size(), [=] VERNIER_KERNEL(int64_t query) {
       const int32_t row = queries.ExcludedRow(query, target);
-      if (row != kNoRow) out[query] = target.points.Row<float>(row);
+      if (row != kNoRow) out[query].row = target.points.Row<float>(row);
     });
   }
   return points;
@@ -85,16 +88,16 @@ double SetAsideExcluded(Backend& device, const ReduceJob& job, Array<float>& clo
 
   const PointsView strays = ViewOfCloud(outside);
   const PointsView queries = job.queries.points;
-  const Array<const float*> excluded_points = ExcludedPoints(device, job);
-  const float* const* excluded = excluded_points.data();
+  const Array<ExcludedPoint> excluded_points = ExcludedPoints(device, job);
+  const ExcludedPoint* excluded = excluded_points.data();
   Array<double> changes(device, queries.rows);
   double* out = changes.data();
   ForEach(device, queries.rows, [=] VERNIER_KERNEL(int64_t i) {
-    const float* query = queries.Row<float>(i);
-    const float* lost = excluded[i];
+    const auto* query = queries.Row<float>(i);
+    const float* lost = excluded[i].row;
     double change = 0;
     for (int64_t j = 0; j < strays.rows; ++j) {
-      const float* stray = strays.Row<float>(j);
+      const auto* stray = strays.Row<float>(j);
       if (lost != nullptr && WideDistance(lost, stray, queries.dim) == 0) {
         lost = nullptr;
       } else {
