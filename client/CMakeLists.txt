@@ -2,15 +2,25 @@ add_library(vernier_client STATIC
   client.cc
   client_queries.cc
   client_reductions.cc
+  errors.cc
   metric.cc
-  internal/connection.cc
+  internal/batcher.cc
+  internal/collect.cc
+  internal/collectors.cc
+  internal/completions.cc
+  internal/grpc_connection.cc
+  internal/plan.cc
+  internal/replies.cc
+  internal/retry.cc
+  internal/sockets.cc
   internal/split.cc
   internal/wire.cc)
 target_compile_features(vernier_client PUBLIC cxx_std_20)
 target_include_directories(vernier_client PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(vernier_client
-  PUBLIC vernier_io absl::status absl::statusor absl::time
-  PRIVATE vernier_proto absl::cleanup absl::cord absl::str_format absl::strings)
+  PUBLIC vernier_io absl::status absl::statusor absl::time Threads::Threads
+  PRIVATE vernier_proto absl::cleanup absl::cord absl::flat_hash_map absl::str_format absl::strings)
 
 add_subdirectory(io)
+add_subdirectory(bench)
 add_subdirectory(cli)

@@ -2,14 +2,17 @@
 #include "client/client.h"
 
 #include <algorithm>
+#include <utility>
 
-#include "absl/time/clock.h"
-#include "client/internal/connection.h"
+#include "client/connection.h"
+#include "client/internal/context.h"
 #include "client/internal/status_macros.h"
 #include "client/internal/wire.h"
 
 namespace vernier {
 namespace {
+
+using enum internal::Idempotency;
 
 // Small enough that the server works on one message while the next is on its way.
 constexpr int64_t kUploadBytes = int64_t{2} << 20;
@@ -26,32 +29,8 @@ absl::StatusOr<std::vector<PointsView>> CutIntoMessages(std::span<const PointsVi
   return chunks;
 }
 
-}  // namespace
-
-Client::Client(std::string_view address, const ClientOptions& options)
-    : connection_(internal::Connection::Open(std::string(address))), options_(options) {}
-
-absl::Time Client::Deadline(absl::Duration timeout) const {
-  return absl::Now() + std::min(timeout, options_.timeout);
-}
-
-absl::StatusOr<SetInfo> Client::CreateSet(std::string_view name, const Schema& schema) const {
-  v1::CreateSetRequest request;
-  request.set_name(std::string(name));
-  internal::Encode(schema, *request.mutable_schema());
-  VERNIER_ASSIGN_OR_RETURN(const auto response, connection_->Call(request, Deadline()));
-  return internal::Decode(response.set());
-}
-
-absl::StatusOr<SetInfo> Client::GetSet(std::string_view name) const {
-  v1::GetSetRequest request;
-  request.set_name(std::string(name));
-  VERNIER_ASSIGN_OR_RETURN(const auto response, connection_->Call(request, Deadline()));
-  return internal::Decode(response.set());
-}
-
-absl::StatusOr<std::vector<SetInfo>> Client::ListSets() const {
-  const auto reply = connection_->Start(v1::ListSetsRequest(), Deadline());
+absl::StatusOr<std::vector<SetInfo>> ReadSets(const Connection& connection, absl::Time deadline) {
+  const auto reply = connection.ListSets(deadline);
   std::vector<SetInfo> sets;
   for (v1::ListSetsResponse response;;) {
     VERNIER_ASSIGN_OR_RETURN(const bool more, reply->Read(response));
@@ -60,10 +39,44 @@ absl::StatusOr<std::vector<SetInfo>> Client::ListSets() const {
   }
 }
 
+}  // namespace
+
+Client::Client(std::string_view address, const ClientOptions& options)
+    : Client(Connection::Open(std::string(address), options.connections), options) {}
+
+Client::Client(std::shared_ptr<const Connection> connection, const ClientOptions& options)
+    : context_(std::make_shared<internal::Context>(std::move(connection), options)) {}
+
+absl::StatusOr<SetInfo> Client::CreateSet(std::string_view name, const Schema& schema) const {
+  v1::CreateSetRequest request;
+  request.set_name(std::string(name));
+  internal::Encode(schema, *request.mutable_schema());
+  VERNIER_ASSIGN_OR_RETURN(const auto response,
+                           context_->Call(kNonIdempotent, &Connection::CreateSet, request));
+  return internal::Decode(response.set());
+}
+
+absl::StatusOr<SetInfo> Client::GetSet(std::string_view name) const {
+  v1::GetSetRequest request;
+  request.set_name(std::string(name));
+  VERNIER_ASSIGN_OR_RETURN(const auto response,
+                           context_->Call(kIdempotent, &Connection::GetSet, request));
+  return internal::Decode(response.set());
+}
+
+absl::StatusOr<std::vector<SetInfo>> Client::ListSets() const {
+  return context_->Call(kIdempotent, ReadSets);
+}
+
 absl::Status Client::DeleteSet(std::string_view name) const {
   v1::DeleteSetRequest request;
   request.set_name(std::string(name));
-  return connection_->Call(request, Deadline()).status();
+  return context_->Call(kNonIdempotent, &Connection::DeleteSet, request).status();
+}
+
+absl::StatusOr<ServerStats> Client::GetStats() const {
+  VERNIER_ASSIGN_OR_RETURN(const auto response, context_->Call(kIdempotent, &Connection::GetStats));
+  return internal::Decode(response);
 }
 
 absl::StatusOr<WriteResult> Client::Write(std::string_view set, PointsView points,
@@ -89,13 +102,15 @@ absl::StatusOr<WriteResult> Client::Write(std::string_view set, std::span<const 
     }
     if (sent == chunks.size()) request.mutable_commit()->set_row_count(rows);
   };
-  VERNIER_ASSIGN_OR_RETURN(const auto response,
-                           connection_->Write(next, Deadline(options.timeout)));
+  const auto attempt = [&](absl::Time deadline) {
+    sent = 0;
+    rows = 0;
+    return context_->connection->WritePoints(next, deadline);
+  };
+  VERNIER_ASSIGN_OR_RETURN(
+      const auto response,
+      context_->Retry(kNonIdempotent, context_->Deadline(options.timeout), attempt));
   return WriteResult{.set = internal::Decode(response.set()), .first_id = response.first_id()};
-}
-
-std::string ReasonOf(const absl::Status& status) {
-  return std::string(status.GetPayload(internal::kReasonPayload).value_or(absl::Cord()));
 }
 
 }  // namespace vernier

@@ -9,46 +9,49 @@
 #pragma once
 
 #include <cstdint>
+#include <future>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/time/time.h"
+#include "client/errors.h"
+#include "client/options.h"
 #include "client/points.h"
 #include "client/query.h"
 #include "client/reductions.h"
 #include "client/results.h"
 #include "client/sets.h"
+#include "client/stats.h"
 #include "client/stream.h"
+#include "client/table.h"
 
 namespace vernier {
 
-namespace internal {
 class Connection;
-struct Query;
+
+namespace internal {
+struct Context;
 }  // namespace internal
 
 inline constexpr std::string_view kDefaultAddress = "127.0.0.1:7450";
 
-struct ClientOptions {
-  // The longest that any call may take. A call's own timeout can only shorten it.
-  absl::Duration timeout = absl::InfiniteDuration();
-  // Queries that would make a larger request are sent as several. This is the server's limit.
-  int64_t max_request_bytes = int64_t{64} << 20;
-};
-
 // Calls fail with the server's code and message, with UNAVAILABLE if it cannot be reached, and with
-// DEADLINE_EXCEEDED past their timeout. Nothing is retried.
+// DEADLINE_EXCEEDED past their timeout. Those that only read are retried; those that change a set
+// are retried only if the server refused them unread.
 //
-// Thread-safe. Copies share one connection, which is made on first use and remade after a loss.
+// Thread-safe. Copies share their connections, which are made on first use and remade after a loss.
 class Client {
  public:
   // `address` is "host:port" or "unix:path".
   explicit Client(std::string_view address = kDefaultAddress, const ClientOptions& options = {});
+  explicit Client(std::shared_ptr<const Connection> connection, const ClientOptions& options = {});
+
+  absl::StatusOr<ServerStats> GetStats() const;
 
   absl::StatusOr<SetInfo> CreateSet(std::string_view name, const Schema& schema) const;
   absl::StatusOr<SetInfo> GetSet(std::string_view name) const;
@@ -62,10 +65,11 @@ class Client {
   absl::StatusOr<WriteResult> Write(std::string_view set, std::span<const PointsView> parts,
                                     const WriteOptions& options = {}) const;
 
-  // Answers arrive in query order. There may be any number of queries, but the data must be
-  // resident or fit in one request. If the queries take several requests, each sees the latest
-  // version of a set; Matrix, RadiusUnion, Reduce and PairCounts, which need one version, are then
-  // ABORTED by a write.
+  // There may be any number of queries, but the data must be resident or fit in one request. An
+  // answer always comes from one version of each set: if a write falls between two of its requests,
+  // a stream ends with ABORTED and any other call starts again.
+
+  // Streams. Pieces arrive in query order, and an answer of any size takes bounded memory.
 
   // Each query's k nearest points.
   Stream<NeighborBatch> Nearest(const Side& data, const Side& queries,
@@ -79,37 +83,89 @@ class Client {
   Stream<CountBatch> RadiusCounts(const Side& data, const Side& queries,
                                   const RadiusOptions& options) const;
 
-  // The ids, in increasing order, of the points within the radius of any query.
-  absl::StatusOr<std::vector<int64_t>> RadiusUnion(const Side& data, const Side& queries,
-                                                   const RadiusOptions& options) const;
-
   // The distance from each query, a row, to each point, a column.
   Stream<MatrixBlock> Matrix(const Side& data, const Side& queries,
                              const MatrixOptions& options = {}) const;
 
-  // The sum, mean, minimum or maximum of those distances, which are never stored.
-  absl::StatusOr<ReducedTotal> Reduce(const Side& data, const Side& queries,
+  // The sum, mean, minimum or maximum of each query's distances, which are never stored.
+  Stream<ReducedBatch> ReducePerQuery(const Side& data, const Side& queries,
                                       const ReduceOptions& options = {}) const;
 
-  // The same of each query's own distances.
-  Stream<ReducedBatch> ReducePerQuery(const Side& data, const Side& queries,
+  // Blocking calls, which return the whole answer. The first three fetch a large one over several
+  // connections, if the data are a set and the queries are points or a subset.
+
+  // These reuse the memory of an earlier answer, if given one.
+  absl::StatusOr<NeighborTable> NearestTable(const Side& data, const Side& queries,
+                                             const NearestOptions& options,
+                                             NeighborTable recycled = {}) const;
+  absl::StatusOr<NeighborTable> RadiusTable(const Side& data, const Side& queries,
+                                            const RadiusOptions& options,
+                                            NeighborTable recycled = {}) const;
+
+  // `entries` has exactly the matrix's size, and gives it its type. A failure may change it.
+  absl::StatusOr<MatrixLabels> MatrixInto(const Side& data, const Side& queries,
+                                          MatrixEntries entries, MatrixOptions options = {}) const;
+
+  // The ids, in increasing order, of the points within the radius of any query.
+  absl::StatusOr<std::vector<int64_t>> RadiusUnion(const Side& data, const Side& queries,
+                                                   const RadiusOptions& options) const;
+
+  // The sum, mean, minimum or maximum of all the distances.
+  absl::StatusOr<ReducedTotal> Reduce(const Side& data, const Side& queries,
                                       const ReduceOptions& options = {}) const;
 
   // For each radius, exactly how many pairs of a query and a point are within it.
   absl::StatusOr<std::vector<int64_t>> PairCounts(const Side& data, const Side& queries,
                                                   const PairCountOptions& options) const;
 
+  // Asynchronous calls, which copy their arguments, take no thread, and may outlive the Client.
+  // `done` runs exactly once: on a thread of the library, or before the call returns if that fails
+  // at once. It may start other asynchronous calls, but must not block or throw.
+
+  void NearestAsync(const Side& data, const Side& queries, const NearestOptions& options,
+                    Callback<NeighborTable> done) const;
+  void RadiusAsync(const Side& data, const Side& queries, const RadiusOptions& options,
+                   Callback<NeighborTable> done) const;
+  void RadiusCountsAsync(const Side& data, const Side& queries, const RadiusOptions& options,
+                         Callback<CountBatch> done) const;
+  void ReduceAsync(const Side& data, const Side& queries, const ReduceOptions& options,
+                   Callback<ReducedTotal> done) const;
+
+  // The same, with a future.
+
+  template <typename Answer>
+  using Future = std::future<absl::StatusOr<Answer>>;
+
+  Future<NeighborTable> NearestAsync(const Side& data, const Side& queries,
+                                     const NearestOptions& options) const {
+    return Promise<NeighborTable>(&Client::NearestAsync, data, queries, options);
+  }
+  Future<NeighborTable> RadiusAsync(const Side& data, const Side& queries,
+                                    const RadiusOptions& options) const {
+    return Promise<NeighborTable>(&Client::RadiusAsync, data, queries, options);
+  }
+  Future<CountBatch> RadiusCountsAsync(const Side& data, const Side& queries,
+                                       const RadiusOptions& options) const {
+    return Promise<CountBatch>(&Client::RadiusCountsAsync, data, queries, options);
+  }
+  Future<ReducedTotal> ReduceAsync(const Side& data, const Side& queries,
+                                   const ReduceOptions& options = {}) const {
+    return Promise<ReducedTotal>(&Client::ReduceAsync, data, queries, options);
+  }
+
  private:
-  absl::Time Deadline(absl::Duration timeout = absl::InfiniteDuration()) const;
-  template <typename Options>
-  internal::Query Plan(const Side& data, const Side& queries, const Options& options) const;
+  template <typename Answer, typename Options>
+  Future<Answer> Promise(void (Client::*call)(const Side&, const Side&, const Options&,
+                                              Callback<Answer>) const,
+                         const Side& data, const Side& queries, const Options& options) const {
+    const auto promise = std::make_shared<std::promise<absl::StatusOr<Answer>>>();
+    (this->*call)(data, queries, options, [promise](absl::StatusOr<Answer> answer) {
+      promise->set_value(std::move(answer));
+    });
+    return promise->get_future();
+  }
 
-  std::shared_ptr<const internal::Connection> connection_;
-  ClientOptions options_;
+  std::shared_ptr<const internal::Context> context_;
 };
-
-// The server's stable name for the cause of a failure, such as "SET_NOT_FOUND". Empty if the
-// failure did not come from the server.
-std::string ReasonOf(const absl::Status& status);
 
 }  // namespace vernier

@@ -5,8 +5,9 @@
 #include <utility>
 
 #include "client/client.h"
+#include "client/internal/collect.h"
 #include "client/internal/plan.h"
-#include "client/internal/query_source.h"
+#include "client/internal/replies.h"
 #include "client/internal/status_macros.h"
 #include "client/internal/wire.h"
 
@@ -14,40 +15,35 @@ namespace vernier {
 namespace {
 
 using internal::Place;
-using Message = std::shared_ptr<const v1::ReduceResponse>;
+using internal::Plan;
 
-v1::ReduceRequest RequestOf(const ReduceOptions& options, bool per_query) {
-  v1::ReduceRequest request;
+Plan PlanOf(const std::shared_ptr<const internal::Context>& context, const Side& data,
+            const Side& queries, const ReduceOptions& options, bool per_query) {
+  Plan plan = MakePlan(context, data, queries, options, &v1::TaggedQuery::mutable_reduce);
+  v1::ReduceRequest& request = *plan.request.mutable_reduce();
   request.set_reduction(internal::Encode(options.reduction));
   request.set_per_query(per_query);
-  request.set_exclude_self(options.exclude_self);
   if (options.k) request.set_k(*options.k);
-  return request;
+  return plan;
 }
 
 template <bool kOfSums>
-absl::StatusOr<ReducedBatch> ToBatch(const Message& response, const Place& place) {
-  return internal::DecodeReduced(response->per_query(), kOfSums, place);
-}
-
-absl::StatusOr<ReducedTotal> ToTotal(const Message& response, const Place& place) {
-  return internal::DecodeTotal(response->total(), place);
-}
-
-absl::StatusOr<std::vector<int64_t>> ToCounts(const Message& response, const Place& /*place*/) {
-  const auto& counts = response->pair_counts().counts();
-  return std::vector(counts.begin(), counts.end());
+absl::StatusOr<ReducedBatch> ToBatch(const v1::TaggedAnswer& answer, const Place& place) {
+  return internal::DecodeReduced(answer.reduce().per_query(), kOfSums, place);
 }
 
 // Joins the totals of consecutive runs of queries. A single one comes out as it went in.
-class TotalJoiner {
+class TotalCollector final : public internal::Collector {
  public:
-  explicit TotalJoiner(Reduction reduction) : reduction_(reduction) {}
+  explicit TotalCollector(Reduction reduction) : reduction_(reduction) {}
 
-  void Add(const ReducedTotal& part) {
+  void Reset(int /*shares*/) override { *this = TotalCollector(reduction_); }
+
+  absl::Status Add(int /*share*/, const v1::TaggedAnswer& answer, const Place& place) override {
+    const ReducedTotal part = internal::DecodeTotal(answer.reduce().total(), place);
     all_.info = part.info;
     all_.count += part.count;
-    if (!part.value) return;
+    if (!part.value) return absl::OkStatus();
     const double value = *part.value;
     if (reduction_ == Reduction::kSum) {
       running_ += value;
@@ -59,6 +55,7 @@ class TotalJoiner {
       all_.pair = part.pair;
     }
     all_.value = static_cast<double>(running_);
+    return absl::OkStatus();
   }
 
   absl::StatusOr<ReducedTotal> Finish() const {
@@ -72,43 +69,52 @@ class TotalJoiner {
   long double running_ = 0;
 };
 
+class PairCountCollector final : public internal::Collector {
+ public:
+  explicit PairCountCollector(size_t radii) : counts_(radii) {}
+
+  void Reset(int /*shares*/) override { std::ranges::fill(counts_, 0); }
+
+  absl::Status Add(int /*share*/, const v1::TaggedAnswer& answer, const Place& /*place*/) override {
+    const auto& more = answer.reduce().pair_counts().counts();
+    if (more.size() != std::ssize(counts_)) return internal::Malformed();
+    std::transform(counts_.begin(), counts_.end(), more.begin(), counts_.begin(), std::plus());
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::vector<int64_t>> Finish() { return std::move(counts_); }
+
+ private:
+  std::vector<int64_t> counts_;
+};
+
 }  // namespace
 
 absl::StatusOr<ReducedTotal> Client::Reduce(const Side& data, const Side& queries,
                                             const ReduceOptions& options) const {
-  internal::Query query = Plan(data, queries, options);
-  query.needs_one_version = true;
-  TotalJoiner joiner(options.reduction);
-  for (const auto& part : Run(std::move(query), RequestOf(options, /*per_query=*/false), ToTotal)) {
-    VERNIER_RETURN_IF_ERROR(part.status());
-    joiner.Add(*part);
-  }
-  return joiner.Finish();
+  return Await(PlanOf(context_, data, queries, options, /*per_query=*/false),
+               TotalCollector(options.reduction));
+}
+
+void Client::ReduceAsync(const Side& data, const Side& queries, const ReduceOptions& options,
+                         Callback<ReducedTotal> done) const {
+  CallBack(PlanOf(context_, data, queries, options, /*per_query=*/false),
+           TotalCollector(options.reduction), std::move(done));
 }
 
 Stream<ReducedBatch> Client::ReducePerQuery(const Side& data, const Side& queries,
                                             const ReduceOptions& options) const {
-  return Run(Plan(data, queries, options), RequestOf(options, /*per_query=*/true),
-             options.reduction == Reduction::kSum ? &ToBatch<true> : &ToBatch<false>);
+  return StreamOf(PlanOf(context_, data, queries, options, /*per_query=*/true),
+                  options.reduction == Reduction::kSum ? &ToBatch<true> : &ToBatch<false>);
 }
 
 absl::StatusOr<std::vector<int64_t>> Client::PairCounts(const Side& data, const Side& queries,
                                                         const PairCountOptions& options) const {
-  internal::Query query = Plan(data, queries, options);
-  query.needs_one_version = true;
-  query.max_request_bytes -= std::ssize(std::as_bytes(std::span(options.radii)));
-  v1::ReduceRequest request;
+  Plan plan = MakePlan(context_, data, queries, options, &v1::TaggedQuery::mutable_reduce);
+  v1::ReduceRequest& request = *plan.request.mutable_reduce();
   request.set_reduction(v1::REDUCTION_PAIR_COUNTS);
-  request.set_exclude_self(options.exclude_self);
   request.mutable_radii()->Add(options.radii.begin(), options.radii.end());
-
-  std::vector<int64_t> counts(options.radii.size());
-  for (const auto& part : Run(std::move(query), std::move(request), ToCounts)) {
-    VERNIER_RETURN_IF_ERROR(part.status());
-    if (part->size() != counts.size()) return internal::Malformed();
-    std::ranges::transform(counts, *part, counts.begin(), std::plus());
-  }
-  return counts;
+  return Await(std::move(plan), PairCountCollector(options.radii.size()));
 }
 
 }  // namespace vernier

@@ -38,6 +38,9 @@ struct Side {
   std::variant<Self, std::string, Subset, Points> source;
 };
 
+// A query's claim on a busy device. It changes no answer, and none shuts another out.
+enum class Priority : uint8_t { kLow, kNormal, kHigh };
+
 // In all the options, `metric` defaults to the first of the data's set, or else of the queries'
 // set, or else to Euclidean. `exclude_self` leaves each query's own id out of its answer, and needs
 // both sides to be of one set. `timeout` runs from the call to the end of its stream.
@@ -47,17 +50,19 @@ struct NearestOptions {
   std::optional<double> max_distance;  // Inclusive.
   std::optional<Metric> metric;
   bool exclude_self = false;
+  Priority priority = Priority::kNormal;
   absl::Duration timeout = absl::InfiniteDuration();
 };
 
 struct RadiusOptions {
   std::optional<double> radius;   // Inclusive, in the units that the metric reports.
   std::span<const double> radii;  // Instead, one for each query. Must outlive the stream.
-  // These two are for Client::Radius only.
+  // These two are for lists only.
   std::optional<int64_t> limit;  // Lists only this many of the nearest, with the true total.
   bool distances = true;         // False halves the reply.
   std::optional<Metric> metric;
   bool exclude_self = false;
+  Priority priority = Priority::kNormal;
   absl::Duration timeout = absl::InfiniteDuration();
 };
 
@@ -67,6 +72,7 @@ struct MatrixOptions {
   std::optional<DataType> type;
   bool paired = false;      // One column: query i with point i. The sides have the same count.
   bool similarity = false;  // 1 / (1 + d) instead of each distance d. Not for dot.
+  Priority priority = Priority::kNormal;
   absl::Duration timeout = absl::InfiniteDuration();
 };
 

@@ -10,6 +10,7 @@
 
 #include "absl/time/time.h"
 #include "client/metric.h"
+#include "client/query.h"
 #include "client/results.h"
 
 namespace vernier {
@@ -22,6 +23,7 @@ struct ReduceOptions {
   std::optional<int64_t> k;  // Pairs each query with its k nearest points only.
   std::optional<Metric> metric;
   bool exclude_self = false;
+  Priority priority = Priority::kNormal;
   absl::Duration timeout = absl::InfiniteDuration();
 };
 
@@ -29,6 +31,7 @@ struct PairCountOptions {
   std::vector<double> radii;  // From 1 to 4,096, in any order. Inclusive.
   std::optional<Metric> metric;
   bool exclude_self = false;
+  Priority priority = Priority::kNormal;
   absl::Duration timeout = absl::InfiniteDuration();
 };
 

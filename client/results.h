@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <iterator>
 #include <limits>
 #include <memory>
@@ -11,7 +12,13 @@
 #include <variant>
 #include <vector>
 
+#include "absl/status/statusor.h"
+
 namespace vernier {
+
+// Takes the outcome of an asynchronous call.
+template <typename Answer>
+using Callback = std::function<void(absl::StatusOr<Answer>)>;
 
 // What a piece was computed from. A side that was sent with the request has the version 0.
 struct ReplyInfo {
@@ -127,6 +134,16 @@ struct MatrixBlock {
   std::span<const int64_t> row_ids;
   std::span<const int64_t> column_ids;  // If the matrix is paired, of each row's point.
   std::shared_ptr<const void> storage;
+};
+
+// The caller's memory for a whole matrix, row after row.
+using MatrixEntries = std::variant<std::span<float>, std::span<double>>;
+
+// What the rows and columns of a whole matrix stand for. A side that was sent has no ids.
+struct MatrixLabels {
+  ReplyInfo info;
+  std::vector<int64_t> row_ids;
+  std::vector<int64_t> column_ids;  // If the matrix is paired, of each row's point.
 };
 
 }  // namespace vernier

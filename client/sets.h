@@ -20,6 +20,7 @@ struct Schema {
   std::vector<Metric> metrics;
   // Makes the space periodic: one length for each axis, or 0 for an axis that does not wrap.
   std::vector<double> box;
+  bool ephemeral = false;  // Keeps the set in memory only, so that it ends with the server.
 
   friend bool operator==(const Schema&, const Schema&) = default;
 };

@@ -1,5 +1,6 @@
 add_executable(vernier
   arguments.cc
+  bench_command.cc
   inputs.cc
   main.cc
   output.cc
@@ -8,7 +9,7 @@ add_executable(vernier
   set_commands.cc
   sides.cc
   undo.cc)
-target_link_libraries(vernier PRIVATE vernier_client CLI11::CLI11 Threads::Threads
+target_link_libraries(vernier PRIVATE vernier_bench vernier_client CLI11::CLI11 Threads::Threads
                                       absl::str_format absl::strings)
 
 # CLI11 is slow to optimise, and runs once.

@@ -1,10 +1,12 @@
 #include "client/cli/arguments.h"
 
+#include <functional>
 #include <iostream>
 #include <map>
 
 #include "CLI/CLI.hpp"
 #include "client/client.h"
+#include "client/internal/text.h"
 
 namespace vernier::cli {
 namespace {
@@ -33,15 +35,48 @@ CLI::Option* AddList(CLI::App& app, const char* name, const char* type,
       ->allow_extra_args(false);
 }
 
-CLI::Option* AddCharacter(CLI::App& app, const char* name, std::optional<char>& value,
-                          const std::map<std::string, char>& choices, const char* description) {
+// CLI11 alone would read 010 as octal and 0x10 as hexadecimal.
+template <typename Value>
+CLI::Option* AddWhole(CLI::App& app, const char* name, const char* type, Value& value,
+                      const char* description) {
+  const auto in_decimal = [](std::string& text) {
+    const std::optional<int64_t> number = internal::ParseNumber<int64_t>(text);
+    if (!number) return internal::Quote(text) + " is not a whole number of up to 63 bits";
+    text = std::to_string(*number);
+    return std::string();
+  };
+  return app.add_option(name, value, description)
+      ->type_name(type)
+      ->transform(CLI::Validator(in_decimal, ""));
+}
+
+// Unlike CLI::Range, it refuses NaN and keeps out of the help.
+std::function<std::string(const std::string&)> Within(double least, double most) {
+  return [least, most](const std::string& text) {
+    const std::optional<double> number = internal::ParseNumber<double>(text);
+    if (number && *number >= least && *number <= most) return std::string();
+    return internal::Quote(text) + " is not from " + internal::FormatNumber(least) + " to " +
+           internal::FormatNumber(most);
+  };
+}
+
+template <typename Value>
+CLI::Option* AddChoice(CLI::App& app, const char* name, const char* type, Value& value,
+                       const std::map<std::string, Value>& choices, const char* description) {
   const auto store = [&value, choices](const std::string& text) { value = choices.at(text); };
   const auto check = [choices, description](const std::string& text) {
     return choices.contains(text) ? "" : "\"" + text + "\" is not one of these. " + description;
   };
   return app.add_option_function<std::string>(name, store, description)
-      ->type_name("C")
+      ->type_name(type)
       ->check(check);
+}
+
+CLI::Option* AddPriority(CLI::App& app, Priority& priority) {
+  return AddChoice(
+      app, "--priority", "P", priority,
+      {{"low", Priority::kLow}, {"normal", Priority::kNormal}, {"high", Priority::kHigh}},
+      "The claim on a busy device: low, normal or high");
 }
 
 void AddFileFlags(CLI::App& app, ReadOptions& read) {
@@ -50,15 +85,15 @@ void AddFileFlags(CLI::App& app, ReadOptions& read) {
            AddList(app, "--columns", "A,B,C", read.columns,
                    "The coordinates: names, positions from 1, ranges such as 2-4, or all"),
            app.add_flag("--transpose", read.transpose, "Take each column as a point"),
-           app.add_option("--skip", read.skip, "Ignore this many lines at the top of a table")
-               ->type_name("LINES"),
+           AddWhole(app, "--skip", "LINES", read.skip,
+                    "Ignore this many lines at the top of a table"),
            app.add_flag_function("--header,!--no-header", set_header,
                                  "Whether a table's first line names its columns"),
-           AddCharacter(app, "--separator", read.separator,
-                        {{",", ','}, {";", ';'}, {"|", '|'}, {"tab", '\t'}, {"space", ' '}},
-                        "Between cells: , ; | tab or space"),
-           AddCharacter(app, "--decimal", read.decimal, {{".", '.'}, {",", ','}},
-                        "The decimal mark: . or ,"),
+           AddChoice(app, "--separator", "C", read.separator,
+                     {{",", ','}, {";", ';'}, {"|", '|'}, {"tab", '\t'}, {"space", ' '}},
+                     "Between cells: , ; | tab or space"),
+           AddChoice(app, "--decimal", "C", read.decimal, {{".", '.'}, {",", ','}},
+                     "The decimal mark: . or ,"),
        }) {
     option->group("Reading files");
   }
@@ -99,6 +134,7 @@ CLI::App& AddQuery(CLI::App& root, Arguments& arguments, Command command, const 
   AddText(app, "-o,--output", "FILE", arguments.output, "Write here: an array if .npy, else CSV");
   AddText(app, "--ids", "IDS", arguments.ids, "Only these points of SET: 4,8,15 or a file");
   AddText(app, "--query-ids", "IDS", arguments.query_ids, "Only these points of a set as queries");
+  AddPriority(app, arguments.priority);
   if (command != Command::kMatrix) {
     app.add_flag("--exclude-self", arguments.exclude_self, "Leave out each query's own id");
   }
@@ -116,7 +152,7 @@ CLI::App& AddQuery(CLI::App& root, Arguments& arguments, Command command, const 
 
 void AddKnn(CLI::App& root, Arguments& arguments) {
   CLI::App& app = AddQuery(root, arguments, Command::kKnn, "knn", "Find the k nearest points");
-  app.add_option("-k", arguments.k, "How many for each query")->type_name("K")->required();
+  AddWhole(app, "-k", "K", arguments.k, "How many for each query")->required();
   AddText(app, "--max-distance", "D", arguments.max_distance, "Leave out those farther than this");
   app.footer(
       "Prints query,id,distance. Examples:\n"
@@ -131,8 +167,7 @@ void AddRadius(CLI::App& root, Arguments& arguments) {
       ->excludes(AddText(app, "--radii", "RADII", arguments.radii,
                          "One for each query: 1,2.5,4 or a file"));
   CLI::Option* limit =
-      app.add_option("--limit", arguments.limit, "Only the nearest N of each, and their total")
-          ->type_name("N");
+      AddWhole(app, "--limit", "N", arguments.limit, "Only the nearest N of each, and their total");
   CLI::Option* ids = app.add_flag("--no-distances", arguments.no_distances, "Print query,id");
   CLI::Option* count = app.add_flag("--count", arguments.count, "Print query,count");
   count->excludes(limit)->excludes(ids);
@@ -166,7 +201,7 @@ void AddReduce(CLI::App& root, Arguments& arguments) {
   CLI::Option* per_query =
       app.add_flag("--per-query", arguments.per_query, "One for each query, not one in total");
   CLI::Option* k =
-      app.add_option("-k", arguments.nearest, "Only each query's K nearest points")->type_name("K");
+      AddWhole(app, "-k", "K", arguments.nearest, "Only each query's K nearest points");
   AddText(app, "--radii", "RADII", arguments.radii, "To count the pairs within: 1,2.5,4 or a file")
       ->excludes(per_query)
       ->excludes(k);
@@ -175,6 +210,87 @@ void AddReduce(CLI::App& root, Arguments& arguments) {
       "  vernier reduce stars galaxies.npy --op sum\n"
       "  vernier reduce cloud --op mean --per-query -k 8 --exclude-self\n"
       "  vernier reduce cloud --op count --radii 0.1,0.2,0.4 --exclude-self");
+}
+
+void AddCustomLoad(CLI::App& app, Arguments& arguments, CLI::Option* scenario) {
+  bench::Options& bench = arguments.bench;
+  CLI::Option* set =
+      AddText(app, "--set", "SET", arguments.set, "Query this set, and write nothing");
+  CLI::Option* sweep = app.add_flag("--sweep", bench.sweep, "Find the highest rate within --p99");
+  for (CLI::Option* option : {
+           set,
+           AddWhole(app, "--points", "N", bench.points, "Instead, make a set of this many (100000)")
+               ->check(Within(1, 2e9))
+               ->excludes(set),
+           AddWhole(app, "--dimension", "D", bench.dimension, "And of this dimension (128)")
+               ->check(Within(1, 1 << 22))
+               ->excludes(set),
+           AddText(app, "--queries", "FILE", arguments.queries,
+                   "Take queries from here (default: random)"),
+           AddList(app, "--metric", "M", arguments.metrics, "As in a query"),
+           AddList(app, "--mix", "KIND:W,...", bench.mix,
+                   "Of knn, radius, count, mean and sum, with weights (knn)"),
+           AddWhole(app, "-k", "K", bench.k, "Of knn and mean (10)"),
+           AddText(app, "-r,--radius", "R", arguments.radius,
+                   "Of radius and count (default: one that finds about K)"),
+           AddWhole(app, "--batch", "N", bench.batch, "Queries in each call (1)")
+               ->check(Within(1, 1e8)),
+           AddPriority(app, arguments.priority),
+           AddChoice(app, "--via", "HOW", bench.via,
+                     {{"calls", bench::Via::kCalls},
+                      {"pipeline", bench::Via::kPipeline},
+                      {"blocking", bench::Via::kBlocking}},
+                     "Send as asynchronous calls, on a pipeline, or blocking (calls)"),
+           AddWhole(app, "--concurrency", "N,...", bench.concurrencies,
+                    "Closed loops with this many calls open (1,8,64)")
+               ->delimiter(',')
+               ->check(Within(1, 32768))
+               ->excludes(sweep),
+           app.add_option("--rate", bench.rates, "Open loops with this many calls a second")
+               ->type_name("R,...")
+               ->delimiter(',')
+               ->check(Within(1e-3, 1e8))
+               ->excludes(sweep),
+           sweep,
+       }) {
+    option->group("A custom load")->excludes(scenario);
+  }
+  AddFileFlags(app, arguments.read);
+}
+
+void AddBench(CLI::App& root, Arguments& arguments) {
+  CLI::App& app =
+      AddCommand(root, arguments, Command::kBench, "bench", "Measure a server under load");
+  bench::Options& bench = arguments.bench;
+  CLI::Option* scenario =
+      AddText(app, "--scenario", "REGEX", bench.scenario, "Run the named measurements that match");
+  AddWhole(app, "--shrink", "N", bench.shrink, "Divide their sizes by this")
+      ->check(Within(1, 1e9))
+      ->needs(scenario);
+  const auto add_real = [&app](const char* name, const char* type, auto& value, double least,
+                               const char* description) {
+    app.add_option(name, value, description)->type_name(type)->check(Within(least, 86400));
+  };
+  add_real("--duration", "SECONDS", bench.duration, 1e-3, "How long to measure each step");
+  add_real("--warmup", "SECONDS", bench.warmup, 0, "How long to run before that (a fifth as long)");
+  add_real("--p99", "MS", bench.p99_limit_ms, 1e-3, "The limit of a sweep (10)");
+  AddWhole(app, "--connections", "N", bench.connections, "The most that a client makes (8)")
+      ->check(Within(1, 256));
+  AddWhole(app, "--pipelines", "N", bench.pipelines, "Pipeline streams, where they are used (8)")
+      ->check(Within(1, 256));
+  AddWhole(app, "--check", "N", bench.checks, "Answers to check against a brute force (8)")
+      ->check(Within(0, 1e6));
+  AddWhole(app, "--seed", "N", bench.seed, "Of the points and the arrivals (default: random)")
+      ->check(Within(0, 0x1p63));
+  AddText(app, "--json", "FILE", arguments.json,
+          "Write every figure here, or to - instead of the table");
+  AddText(app, "--plot", "FILE", arguments.plot, "Draw latency against throughput here, as SVG");
+  AddCustomLoad(app, arguments, scenario);
+  app.footer(
+      "Examples:\n"
+      "  vernier bench\n"
+      "  vernier bench --set words --queries asked.npy --via pipeline --sweep --plot words.svg\n"
+      "  vernier bench --scenario 'rpc/.*' --json rpc.json");
 }
 
 void AddSetCommands(CLI::App& root, Arguments& arguments) {
@@ -207,6 +323,7 @@ std::variant<Arguments, int> ParseArguments(int argc, const char* const* argv) {
   AddMatrix(app, arguments);
   AddReduce(app, arguments);
   AddSetCommands(app, arguments);
+  AddBench(app, arguments);
 
   try {
     app.parse(argc, argv);

@@ -7,11 +7,23 @@
 #include <variant>
 #include <vector>
 
+#include "client/bench/options.h"
 #include "client/io/read.h"
+#include "client/query.h"
 
 namespace vernier::cli {
 
-enum class Command : uint8_t { kLoad, kKnn, kRadius, kMatrix, kReduce, kList, kDescribe, kDrop };
+enum class Command : uint8_t {
+  kLoad,
+  kKnn,
+  kRadius,
+  kMatrix,
+  kReduce,
+  kList,
+  kDescribe,
+  kDrop,
+  kBench
+};
 
 // Real numbers stay as text, because the flag parser would round them twice. An empty string is a
 // flag that was not given.
@@ -42,6 +54,7 @@ struct Arguments {
   std::string query_ids;
   std::string output;
   bool exclude_self = false;
+  Priority priority = Priority::kNormal;
 
   // knn
   int64_t k = 0;
@@ -63,6 +76,11 @@ struct Arguments {
   std::string op;
   bool per_query = false;
   std::optional<int64_t> nearest;
+
+  // bench, which also takes `set`, `queries`, `radius`, `priority` and a metric
+  bench::Options bench;
+  std::string json;
+  std::string plot;
 };
 
 // The arguments; or, having printed the help or what is wrong, the status to exit with.

@@ -17,4 +17,6 @@ absl::Status Radius(const Client& client, const Arguments& arguments);
 absl::Status Matrix(const Client& client, const Arguments& arguments);
 absl::Status Reduce(const Client& client, const Arguments& arguments);
 
+absl::Status Bench(const Client& client, const Arguments& arguments);
+
 }  // namespace vernier::cli

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdio>
 #include <filesystem>
+#include <random>
 #include <utility>
 
 #include "absl/strings/str_format.h"
@@ -152,6 +153,21 @@ absl::StatusOr<std::optional<SetInfo>> FindSet(const Client& client, const std::
   absl::StatusOr<SetInfo> set = client.GetSet(name);
   if (absl::IsNotFound(set.status())) return std::nullopt;
   return set;
+}
+
+ClientOptions ClientOptionsOf(const Arguments& arguments) {
+  ClientOptions options;
+  if (arguments.timeout_seconds) options.timeout = absl::Seconds(*arguments.timeout_seconds);
+  return options;
+}
+
+std::string SetName(const Arguments& arguments) {
+  return arguments.set.substr(arguments.set.starts_with('@') ? 1 : 0);
+}
+
+std::string TemporaryName() {
+  std::random_device random;
+  return absl::StrFormat("temporary-%08x%08x", random(), random());
 }
 
 absl::Status CreateProvisionally(const Client& client, const Arguments& arguments,

@@ -18,6 +18,11 @@ namespace vernier::cli {
 // Tells the user, unless they asked for quiet.
 void Note(const Arguments& arguments, std::string_view text);
 
+ClientOptions ClientOptionsOf(const Arguments& arguments);
+
+// SET, where only a set will do. Queries accept "@name", so this does too.
+std::string SetName(const Arguments& arguments);
+
 // Nothing if `text` is empty. `flag` is for the message.
 absl::StatusOr<std::optional<double>> ParseReal(std::string_view flag, const std::string& text);
 
@@ -44,6 +49,9 @@ absl::StatusOr<Points> ReadInput(const std::string& path, ReadOptions options, c
 
 // The set, or nothing if there is none of that name.
 absl::StatusOr<std::optional<SetInfo>> FindSet(const Client& client, const std::string& name);
+
+// A name that no other set has.
+std::string TemporaryName();
 
 // Creates a set that `undo` deletes. That of a load stays if anyone has written to it by then.
 absl::Status CreateProvisionally(const Client& client, const Arguments& arguments,

@@ -9,6 +9,7 @@
 #include "absl/strings/str_format.h"
 #include "client/cli/arguments.h"
 #include "client/cli/commands.h"
+#include "client/cli/inputs.h"
 #include "client/cli/output.h"
 #include "client/cli/undo.h"
 #include "client/client.h"
@@ -17,9 +18,7 @@ namespace vernier::cli {
 namespace {
 
 absl::Status Run(const Arguments& arguments) {
-  ClientOptions options;
-  if (arguments.timeout_seconds) options.timeout = absl::Seconds(*arguments.timeout_seconds);
-  const Client client(arguments.server, options);
+  const Client client(arguments.server, ClientOptionsOf(arguments));
   switch (arguments.command) {  // clang-format off
     case Command::kLoad: return Load(client, arguments);
     case Command::kKnn: return Knn(client, arguments);
@@ -28,6 +27,7 @@ absl::Status Run(const Arguments& arguments) {
     case Command::kReduce: return Reduce(client, arguments);
     case Command::kDescribe: return Describe(client, arguments);
     case Command::kDrop: return Drop(client, arguments);
+    case Command::kBench: return Bench(client, arguments);
     case Command::kList: break;
   }  // clang-format on
   return List(client, arguments);

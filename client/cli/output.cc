@@ -17,6 +17,12 @@ namespace vernier::cli {
 
 absl::Status ReaderHasLeft() { return absl::CancelledError("the output was closed"); }
 
+absl::Status Print(const std::string& text) {
+  if (std::fputs(text.c_str(), stdout) >= 0 && std::fflush(stdout) == 0) return absl::OkStatus();
+  return errno == EPIPE ? ReaderHasLeft()
+                        : absl::ErrnoToStatus(errno, "cannot write to standard output");
+}
+
 Output::~Output() {
   if (file_ >= 0) close(file_);
 }
@@ -89,6 +95,13 @@ absl::Status Output::Finish() {
     if (status_.ok()) partial_file_.Dismiss();
   }
   return status_;
+}
+
+absl::Status Output::FinishWith(std::string_view text) {
+  is_npy_ = false;
+  buffer_.assign(text.begin(), text.end());
+  used_ = text.size();
+  return Finish();
 }
 
 }  // namespace vernier::cli

@@ -18,6 +18,9 @@ namespace vernier::cli {
 // The failure of a write to a pipe that nothing reads any more.
 absl::Status ReaderHasLeft();
 
+// Writes to standard output.
+absl::Status Print(const std::string& text);
+
 // Writes a table of numbers as CSV, with the fewest digits that read back exactly, or as a .npy
 // array. A file appears under its name only once it is complete.
 class Output {
@@ -62,6 +65,9 @@ class Output {
   const absl::Status& status() const { return status_; }
 
   absl::Status Finish();
+
+  // Instead of a table, writes this text and nothing else.
+  absl::Status FinishWith(std::string_view text);
 
  private:
   static constexpr size_t kMaxValueBytes = 32;

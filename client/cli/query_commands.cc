@@ -78,7 +78,8 @@ absl::Status WriteMatrix(Stream<MatrixBlock> stream, Output& output) {
 }  // namespace
 
 absl::Status Knn(const Client& client, const Arguments& arguments) {
-  NearestOptions options = {.k = arguments.k, .exclude_self = arguments.exclude_self};
+  NearestOptions options = {
+      .k = arguments.k, .exclude_self = arguments.exclude_self, .priority = arguments.priority};
   VERNIER_ASSIGN_OR_RETURN(options.max_distance,
                            ParseReal("--max-distance", arguments.max_distance));
   return RunQuery(client, arguments, [&](const Sides& sides, Output& output) {
@@ -96,7 +97,8 @@ absl::Status Radius(const Client& client, const Arguments& arguments) {
   RadiusOptions options = {.radii = radii,
                            .limit = arguments.limit,
                            .distances = !arguments.no_distances,
-                           .exclude_self = arguments.exclude_self};
+                           .exclude_self = arguments.exclude_self,
+                           .priority = arguments.priority};
   VERNIER_ASSIGN_OR_RETURN(options.radius, ParseReal("-r", arguments.radius));
   return RunQuery(client, arguments, [&](const Sides& sides, Output& output) {
     options.metric = sides.metric();
@@ -116,7 +118,8 @@ absl::Status Matrix(const Client& client, const Arguments& arguments) {
     const MatrixOptions options = {.metric = sides.metric(),
                                    .type = TypeOf(arguments),
                                    .paired = arguments.paired,
-                                   .similarity = arguments.similarity};
+                                   .similarity = arguments.similarity,
+                                   .priority = arguments.priority};
     return WriteMatrix(client.Matrix(sides.data(), sides.queries(), options), output);
   });
 }

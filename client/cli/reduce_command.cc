@@ -51,7 +51,8 @@ absl::Status Fold(const Client& client, const Arguments& arguments) {
     const ReduceOptions options = {.reduction = reductions.at(arguments.op),
                                    .k = arguments.nearest,
                                    .metric = sides.metric(),
-                                   .exclude_self = arguments.exclude_self};
+                                   .exclude_self = arguments.exclude_self,
+                                   .priority = arguments.priority};
     const ValueWriter writer(arguments, options.reduction, output);
     if (arguments.per_query) {
       return Drain(client.ReducePerQuery(sides.data(), sides.queries(), options), output,
@@ -71,7 +72,8 @@ absl::Status Fold(const Client& client, const Arguments& arguments) {
 
 absl::Status CountPairs(const Client& client, const Arguments& arguments) {
   if (arguments.radii.empty()) return absl::InvalidArgumentError("--op count needs --radii");
-  PairCountOptions options = {.exclude_self = arguments.exclude_self};
+  PairCountOptions options = {.exclude_self = arguments.exclude_self,
+                              .priority = arguments.priority};
   VERNIER_ASSIGN_OR_RETURN(options.radii, ParseReals("--radii", arguments.radii));
   return RunQuery(client, arguments, [&](const Sides& sides, Output& output) -> absl::Status {
     options.metric = sides.metric();

@@ -1,6 +1,5 @@
 // load, list, describe and drop.
 #include <algorithm>
-#include <cstdio>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,17 +8,13 @@
 #include "absl/strings/str_replace.h"
 #include "client/cli/commands.h"
 #include "client/cli/inputs.h"
+#include "client/cli/output.h"
 #include "client/cli/undo.h"
 #include "client/internal/status_macros.h"
 #include "client/internal/text.h"
 
 namespace vernier::cli {
 namespace {
-
-// Queries accept "@name", so these commands do too.
-std::string SetName(const Arguments& arguments) {
-  return arguments.set.substr(arguments.set.starts_with('@') ? 1 : 0);
-}
 
 std::string ListMetrics(const Schema& schema) {
   return internal::Join(schema.metrics, " ", [](const Metric& metric) { return NameOf(metric); });
@@ -61,11 +56,6 @@ std::string Summarize(const Schema& schema) {
 std::string CsvCell(const std::string& text) {
   if (text.find_first_of(",\"") == std::string::npos) return text;
   return '"' + absl::StrReplaceAll(text, {{"\"", "\"\""}}) + '"';
-}
-
-absl::Status Print(const std::string& text) {
-  if (std::fputs(text.c_str(), stdout) >= 0 && std::fflush(stdout) == 0) return absl::OkStatus();
-  return absl::ErrnoToStatus(errno, "cannot write to standard output");
 }
 
 struct Upload {

@@ -1,7 +1,6 @@
 #include "client/cli/sides.h"
 
 #include <filesystem>
-#include <random>
 #include <utility>
 #include <variant>
 
@@ -20,11 +19,6 @@ bool IsFile(const std::string& path) {
   std::error_code error;
   return path == "-" ||
          (std::filesystem::exists(path, error) && !std::filesystem::is_directory(path, error));
-}
-
-std::string TemporaryName() {
-  std::random_device random;
-  return absl::StrFormat("temporary-%08x%08x", random(), random());
 }
 
 }  // namespace
@@ -123,6 +117,7 @@ absl::Status Sides::UploadIfNeeded() {
 // Makes `side` a temporary set of the points.
 absl::Status Sides::Upload(PointsView points, Schema schema, Side& side, Undo& undo) const {
   schema.type = StorageFor(points.type());
+  schema.ephemeral = true;
   const std::string name = TemporaryName();
   VERNIER_RETURN_IF_ERROR(CreateProvisionally(client_, arguments_, name, schema, undo));
   VERNIER_RETURN_IF_ERROR(client_.Write(name, points).status());

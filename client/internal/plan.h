@@ -1,29 +1,73 @@
-// Client::Plan, for the files that define the queries.
+// A query as the library runs it, and the requests that it becomes.
 #pragma once
 
 #include <cstdint>
-#include <type_traits>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
 
-#include "client/client.h"
-#include "client/internal/query_source.h"
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "client/internal/context.h"
+#include "client/internal/split.h"
+#include "client/internal/wire.h"
+#include "client/query.h"
+#include "vernier/v1/pipeline.pb.h"
 
-namespace vernier {
+namespace vernier::internal {
 
-template <typename Options>
-internal::Query Client::Plan(const Side& data, const Side& queries, const Options& options) const {
-  internal::Query query = {.connection = connection_,
-                           .data = data,
-                           .queries = queries,
-                           .metric = options.metric,
-                           .deadline = Deadline(options.timeout),
-                           .max_request_bytes = options_.max_request_bytes};
-  if (const auto& metric = options.metric) {
-    query.max_request_bytes -= int64_t{sizeof(double)} * (std::ssize(metric->variances) +
-                                                          std::ssize(metric->inverse_covariance));
-  }
-  if constexpr (std::is_same_v<Options, RadiusOptions>) query.radii = options.radii;
-  if constexpr (std::is_same_v<Options, MatrixOptions>) query.paired = options.paired;
-  return query;
+struct Plan {
+  std::shared_ptr<const Context> context;
+  Side data;
+  Side queries;
+  std::span<const double> radii;
+  absl::Time deadline;
+  v1::TaggedQuery request;  // All but the sides and the radii.
+
+  // At least one part, each of which fits in a request.
+  absl::StatusOr<std::vector<Part>> Split() const;
+
+  // Makes `out`, which began as `request`, the request of one part.
+  void Fill(const Part& part, v1::TaggedQuery& out) const;
+};
+
+// Takes the options that all queries have. `field` is that of the query's kind.
+template <typename Options, typename Request>
+Plan MakePlan(std::shared_ptr<const Context> context, const Side& data, const Side& queries,
+              const Options& options, Request* (v1::TaggedQuery::*field)()) {
+  const absl::Time deadline = context->Deadline(options.timeout);
+  Plan plan = {std::move(context), data, queries, {}, deadline};
+  Request& request = *(plan.request.*field)();
+  request.set_priority(Encode(options.priority));
+  if (options.metric) Encode(*options.metric, *request.mutable_metric());
+  if constexpr (requires { options.exclude_self; }) request.set_exclude_self(options.exclude_self);
+  return plan;
 }
 
-}  // namespace vernier
+// ABORTED unless two replies come from the same versions of their sets.
+absl::Status CheckSameVersions(const ReplyInfo& one, const ReplyInfo& other);
+
+// Follows the replies to a call's requests, in their order.
+class Cursor {
+ public:
+  // `query_count` is that of the whole call, or 0 to take it from the reply.
+  Cursor(bool paired, int64_t query_count) : query_count_(query_count), place_{.paired = paired} {}
+
+  const Place& place() const { return place_; }
+  void StartRequest(int64_t first_query) { place_.first_query = first_query; }
+
+  // Reads a message's header, if it has one. ABORTED if it names another version than the last.
+  absl::Status Note(const v1::TaggedAnswer& answer);
+
+  // The server numbers rows within a request, so this says where the request began.
+  absl::Status Locate(const absl::Status& failure) const;
+
+ private:
+  int64_t query_count_;
+  Place place_;
+  bool has_header_ = false;
+};
+
+}  // namespace vernier::internal

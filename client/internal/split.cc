@@ -11,13 +11,15 @@
 namespace vernier::internal {
 namespace {
 
-constexpr int64_t kEnvelopeBytes = 1024;  // Two set names, the options and all the tags.
+constexpr int64_t kEnvelopeBytes = 1024;  // Two set names, and the tags of the sides.
 
 // What each of a side's points adds to a request.
 int64_t BytesEach(const Side& side) {
   if (const auto* points = std::get_if<Points>(&side.source)) return points->row_bytes();
   return std::holds_alternative<Subset>(side.source) ? sizeof(int64_t) : 0;
 }
+
+}  // namespace
 
 Side Slice(const Side& side, int64_t first, int64_t count) {
   if (const auto* subset = std::get_if<Subset>(&side.source)) {
@@ -36,8 +38,6 @@ absl::Status CheckSides(const Side& data, const Side& queries) {
   }
   return absl::OkStatus();
 }
-
-}  // namespace
 
 int64_t CountListed(const Side& side) {
   if (const auto* points = std::get_if<Points>(&side.source)) return points->rows();

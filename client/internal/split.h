@@ -22,6 +22,12 @@ struct Part {
 // How many points a side sends or names by id. 0 for a whole set, which only the server can count.
 int64_t CountListed(const Side& side);
 
+// Some of the points that a side lists.
+Side Slice(const Side& side, int64_t first, int64_t count);
+
+// INVALID_ARGUMENT if a side is malformed.
+absl::Status CheckSides(const Side& data, const Side& queries);
+
 // At least one part, in query order. `radii` may be empty. INVALID_ARGUMENT if a side is malformed,
 // or what cannot be divided does not fit in `max_bytes`.
 absl::StatusOr<std::vector<Part>> SplitQueries(const Side& data, const Side& queries,

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "client/internal/status_macros.h"
 
 namespace vernier::internal {
 namespace {
@@ -26,17 +27,12 @@ constexpr Own FromWire(int value) {
 
 static_assert(ToWire<v1::DataType>(DataType::kUint32) == v1::DataType_MAX);
 static_assert(ToWire<v1::MetricKind>(MetricKind::kMahalanobis) == v1::MetricKind_MAX);
+static_assert(ToWire<v1::Priority>(Priority::kHigh) == v1::Priority_MAX);
 static_assert(ToWire<v1::Reduction>(Reduction::kMax) == v1::REDUCTION_MAX);
 
 template <typename T>
 std::span<const T> SpanOf(const google::protobuf::RepeatedField<T>& field) {
   return {field.data(), static_cast<size_t>(field.size())};
-}
-
-// Whether an optional field has either no values or one for each of `count` things.
-template <typename Field>
-bool Parallel(const Field& field, int count) {
-  return field.empty() || field.size() == count;
 }
 
 Metric Decode(const v1::Metric& metric) {
@@ -67,6 +63,7 @@ absl::Status CheckShape(PointsView points) {
 }
 
 v1::DataType Encode(DataType type) { return ToWire<v1::DataType>(type); }
+v1::Priority Encode(Priority priority) { return ToWire<v1::Priority>(priority); }
 v1::Reduction Encode(Reduction reduction) { return ToWire<v1::Reduction>(reduction); }
 
 void Encode(PointsView points, v1::Points& out) {
@@ -90,6 +87,7 @@ void Encode(const Schema& schema, v1::Schema& out) {
   out.set_data_type(Encode(schema.type));
   for (const Metric& metric : schema.metrics) Encode(metric, *out.add_metrics());
   out.mutable_box()->Add(schema.box.begin(), schema.box.end());
+  out.set_ephemeral(schema.ephemeral);
 }
 
 void Encode(const Side& side, v1::Side& out) {
@@ -107,7 +105,8 @@ SetInfo Decode(const v1::PointSet& set) {
   const v1::Schema& wire = set.schema();
   Schema schema = {.dimension = wire.dimension(),
                    .type = FromWire<DataType>(wire.data_type()),
-                   .box = {wire.box().begin(), wire.box().end()}};
+                   .box = {wire.box().begin(), wire.box().end()},
+                   .ephemeral = wire.ephemeral()};
   for (const v1::Metric& metric : wire.metrics()) schema.metrics.push_back(Decode(metric));
   return {.name = set.name(),
           .schema = std::move(schema),
@@ -116,36 +115,53 @@ SetInfo Decode(const v1::PointSet& set) {
           .device_bytes = set.device_bytes()};
 }
 
-absl::StatusOr<NeighborBatch> DecodeLists(std::shared_ptr<const v1::NeighborLists> lists,
-                                          const Place& place) {
-  const int count = lists->sizes_size();
-  if (std::accumulate(lists->sizes().begin(), lists->sizes().end(), int64_t{0}) !=
-          lists->ids_size() ||
-      !Parallel(lists->distances(), lists->ids_size()) || !Parallel(lists->totals(), count) ||
-      !Parallel(lists->query_ids(), count)) {
-    return Malformed();
-  }
+ServerStats Decode(const v1::GetStatsResponse& stats) {
+  return {.device = stats.device(),
+          .launches = stats.launches(),
+          .queries = stats.queries(),
+          .batch_sizes = {stats.batch_sizes().begin(), stats.batch_sizes().end()},
+          .busy = absl::Microseconds(stats.busy_micros()),
+          .refused = stats.refused(),
+          .waiting = stats.waiting()};
+}
 
+const v1::NeighborLists& ListsOf(const v1::TaggedAnswer& answer) {
+  return answer.has_nearest() ? answer.nearest().lists() : answer.radius().lists();
+}
+
+absl::Status CheckLists(const v1::NeighborLists& lists) {
+  const bool sound =
+      std::accumulate(lists.sizes().begin(), lists.sizes().end(), int64_t{0}) == lists.ids_size() &&
+      Parallel(lists.distances(), lists.ids_size()) &&
+      Parallel(lists.totals(), lists.sizes_size()) &&
+      Parallel(lists.query_ids(), lists.sizes_size());
+  return sound ? absl::OkStatus() : Malformed();
+}
+
+absl::StatusOr<NeighborBatch> DecodeLists(const v1::TaggedAnswer& answer, const Place& place) {
+  const v1::NeighborLists& lists = ListsOf(answer);
+  VERNIER_RETURN_IF_ERROR(CheckLists(lists));
+  const int count = lists.sizes_size();
   NeighborBatch batch = {.info = place.info, .lists = std::vector<NeighborList>(count)};
   size_t start = 0;
   for (int i = 0; i < count; ++i) {
-    const size_t size = lists->sizes(i);
+    const size_t size = lists.sizes(i);
     NeighborList& list = batch.lists[i];
-    list.query = place.first_query + lists->first_query() + i;
-    list.query_id = lists->query_ids().empty() ? list.query : lists->query_ids(i);
-    list.ids = SpanOf(lists->ids()).subspan(start, size);
-    if (!lists->distances().empty()) {
-      list.distances = SpanOf(lists->distances()).subspan(start, size);
+    list.query = place.first_query + lists.first_query() + i;
+    list.query_id = lists.query_ids().empty() ? list.query : lists.query_ids(i);
+    list.ids = SpanOf(lists.ids()).subspan(start, size);
+    if (!lists.distances().empty()) {
+      list.distances = SpanOf(lists.distances()).subspan(start, size);
     }
-    if (!lists->totals().empty()) list.total = lists->totals(i);
-    list.continues = lists->continues() && i == count - 1;
+    if (!lists.totals().empty()) list.total = lists.totals(i);
+    list.continues = lists.continues() && i == count - 1;
     start += size;
   }
-  batch.storage = std::move(lists);
   return batch;
 }
 
-absl::StatusOr<CountBatch> DecodeCounts(const v1::NeighborCounts& counts, const Place& place) {
+absl::StatusOr<CountBatch> DecodeCounts(const v1::TaggedAnswer& answer, const Place& place) {
+  const v1::NeighborCounts& counts = answer.radius().counts();
   if (!Parallel(counts.query_ids(), counts.totals_size())) return Malformed();
   CountBatch batch = {.info = place.info};
   batch.counts.reserve(counts.totals_size());
@@ -158,17 +174,17 @@ absl::StatusOr<CountBatch> DecodeCounts(const v1::NeighborCounts& counts, const 
   return batch;
 }
 
-MatrixBlock DecodeMatrix(std::shared_ptr<const v1::MatrixResponse> block, const Place& place) {
+absl::StatusOr<MatrixBlock> DecodeMatrix(const v1::TaggedAnswer& answer, const Place& place) {
+  const v1::MatrixResponse& block = answer.matrix();
   MatrixBlock decoded = {.info = place.info,
                          .columns = place.paired ? 1 : place.info.data_count,
-                         .first_row = place.first_query + block->first_row(),
-                         .first_column = block->first_column(),
-                         .entries = SpanOf(block->float32()),
-                         .row_ids = SpanOf(block->row_ids())};
-  if (block->result_type() == v1::DATA_TYPE_FLOAT64) decoded.entries = SpanOf(block->float64());
+                         .first_row = place.first_query + block.first_row(),
+                         .first_column = block.first_column(),
+                         .entries = SpanOf(block.float32()),
+                         .row_ids = SpanOf(block.row_ids())};
+  if (block.result_type() == v1::DATA_TYPE_FLOAT64) decoded.entries = SpanOf(block.float64());
   // Every request's reply names the columns; the caller hears them once.
-  if (place.first_query == 0 || place.paired) decoded.column_ids = SpanOf(block->column_ids());
-  decoded.storage = std::move(block);
+  if (place.first_query == 0 || place.paired) decoded.column_ids = SpanOf(block.column_ids());
   return decoded;
 }
 

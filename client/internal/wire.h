@@ -1,8 +1,8 @@
 // Between the library's types and the API's messages.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
-#include <memory>
 
 #include "absl/status/status.h"
 #include "client/metric.h"
@@ -11,9 +11,10 @@
 #include "client/reductions.h"
 #include "client/results.h"
 #include "client/sets.h"
-#include "vernier/v1/queries.pb.h"
-#include "vernier/v1/reductions.pb.h"
+#include "client/stats.h"
+#include "vernier/v1/pipeline.pb.h"
 #include "vernier/v1/sets.pb.h"
+#include "vernier/v1/stats.pb.h"
 
 namespace vernier::internal {
 
@@ -21,6 +22,7 @@ namespace vernier::internal {
 absl::Status CheckShape(PointsView points);
 
 v1::DataType Encode(DataType type);
+v1::Priority Encode(Priority priority);
 v1::Reduction Encode(Reduction reduction);
 void Encode(PointsView points, v1::Points& out);
 void Encode(const Metric& metric, v1::Metric& out);
@@ -28,6 +30,7 @@ void Encode(const Schema& schema, v1::Schema& out);
 void Encode(const Side& side, v1::Side& out);  // Any side but Self.
 
 SetInfo Decode(const v1::PointSet& set);
+ServerStats Decode(const v1::GetStatsResponse& stats);
 
 // Where one message of a reply stands in a call that may take several requests.
 struct Place {
@@ -38,11 +41,19 @@ struct Place {
 
 absl::Status Malformed();  // DATA_LOSS.
 
-// Malformed() if the message contradicts itself.
-absl::StatusOr<NeighborBatch> DecodeLists(std::shared_ptr<const v1::NeighborLists> lists,
-                                          const Place& place);
-absl::StatusOr<CountBatch> DecodeCounts(const v1::NeighborCounts& counts, const Place& place);
-MatrixBlock DecodeMatrix(std::shared_ptr<const v1::MatrixResponse> block, const Place& place);
+// Whether an optional field has either no values or one for each of `count` things.
+template <typename Field>
+bool Parallel(const Field& field, size_t count) {
+  return field.empty() || static_cast<size_t>(field.size()) == count;
+}
+
+const v1::NeighborLists& ListsOf(const v1::TaggedAnswer& answer);
+
+// These are Malformed() if the message contradicts itself. What they give views the message.
+absl::Status CheckLists(const v1::NeighborLists& lists);
+absl::StatusOr<NeighborBatch> DecodeLists(const v1::TaggedAnswer& answer, const Place& place);
+absl::StatusOr<CountBatch> DecodeCounts(const v1::TaggedAnswer& answer, const Place& place);
+absl::StatusOr<MatrixBlock> DecodeMatrix(const v1::TaggedAnswer& answer, const Place& place);
 absl::StatusOr<ReducedBatch> DecodeReduced(const v1::ReducedQueries& reduced, bool of_sums,
                                            const Place& place);
 ReducedTotal DecodeTotal(const v1::ReducedTotal& total, const Place& place);

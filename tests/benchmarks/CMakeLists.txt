@@ -8,9 +8,3 @@ add_test(NAME Benchmarks.AnswerCorrectly COMMAND vernier-benchmarks --shrink 200
 # g++ 12 wrongly finds a shared_ptr uninitialised in a braced temporary that holds a Metric.
 set_source_files_properties(workload.cc PROPERTIES COMPILE_OPTIONS
   "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")
-
-add_executable(vernier-rpc-benchmarks check.cc rpc.cc)
-target_link_libraries(vernier-rpc-benchmarks PRIVATE vernier_client vernier_test_server
-                                                     absl::str_format)
-add_test(NAME Benchmarks.AnswerCorrectlyThroughTheClient
-         COMMAND vernier-rpc-benchmarks --shrink 100 --seed 1)

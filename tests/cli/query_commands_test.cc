@@ -207,5 +207,12 @@ TEST_P(QueryCommandTest, FittedMetricsAreGivenOrEstimatedFromTheSet) {
       HasSubstr("other parameters"));
 }
 
+TEST_P(QueryCommandTest, WholeNumbersAreDecimal) {
+  folder().Write("line.csv", "0.5\n1\n2\n3\n4\n5\n6\n7\n8\n9\n10\n11\n");
+  EXPECT_THAT(Out("vernier knn line.csv - -k 010 --priority low <<<0"), EndsWith("0,9,9\n"));
+  EXPECT_THAT(Out("vernier radius line.csv - -r 99 --limit 09 <<<0"), EndsWith("0,8,8,12\n"));
+  EXPECT_THAT(Err("vernier knn line.csv -k 0x10", 2), HasSubstr("whole number"));
+}
+
 }  // namespace
 }  // namespace vernier::test
