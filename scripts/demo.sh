@@ -7,7 +7,7 @@ PATH=$(realpath "$bin"):$PATH
 cd "$(mktemp -d)"
 
 touch server.log
-vernier-server --listen 127.0.0.1:0 2>server.log &
+vernier-server --listen 127.0.0.1:0 --data-dir data 2>server.log &
 server=$!
 trap 'kill "$server" 2>/dev/null && wait "$server"; rm -r "$PWD"' EXIT
 

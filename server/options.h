@@ -49,8 +49,32 @@ struct QueueOptions {
   int64_t crowd = 1024;
 };
 
+// How sets are laid out on the device and on disk. No answer depends on these.
+struct LayoutOptions {
+  // A write joins the smallest segment if the two stay within these. That copy is cheaper than one
+  // more segment for every query to search.
+  int64_t tail_rows = 8192;
+  int64_t tail_bytes = 4 << 20;
+  // Compaction merges segments until each is this many times as large as all the smaller ones.
+  int64_t growth = 16;
+  // It makes none larger than this, since old and new are resident together.
+  int64_t merged_bytes = int64_t{8} << 30;
+  // A set's files are rewritten once they hold twice what they need to, and this much more.
+  int64_t slack_bytes = 1 << 20;
+  // The most of a file that is in memory while a set loads.
+  int64_t window_bytes = int64_t{4} << 30;
+};
+
 struct Options {
+  // Divides `bytes` among the four kinds of host memory below.
+  void ShareHostMemory(int64_t bytes) {
+    reply_memory = transport_memory = std::min(bytes / 8, int64_t{1} << 30);
+    filter_memory = reply_memory / 4;
+    staging_memory = bytes - reply_memory - transport_memory - filter_memory;
+  }
+
   std::string listen = "127.0.0.1:7450";  // Port 0 picks a free one.
+  std::string data_directory;
   // For the network, and as many again for launches and their results. More than there are lanes.
   int threads = std::clamp<int>(std::thread::hardware_concurrency() / 2, 4, 16);
   int max_calls = 4096;  // Streaming calls open at once.
@@ -58,11 +82,14 @@ struct Options {
   std::chrono::milliseconds stall_timeout = std::chrono::seconds(60);
   // How long calls in flight get to finish when the server stops.
   std::chrono::milliseconds grace = std::chrono::seconds(5);
-  // For uncommitted writes, open queries, and the rows that those widen or pick by id.
+  // For uncommitted writes, open queries, sets that are loading, and sets' string ids and labels.
   int64_t staging_memory = int64_t{4} << 30;
   // For results that wait to be sent. Windows shrink as it fills.
   int64_t reply_memory = int64_t{1} << 30;
+  int64_t transport_memory = int64_t{1} << 30;  // For requests that are still arriving.
+  int64_t filter_memory = 256 << 20;            // For cached filters.
   QueueOptions queue;
+  LayoutOptions layout;
   SliceOptions slices;
 };
 

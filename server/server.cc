@@ -3,7 +3,6 @@
 #include <malloc.h>
 
 #include <chrono>
-#include <cstddef>
 #include <mutex>
 #include <utility>
 
@@ -19,12 +18,14 @@
 #include "server/rpc/listener.h"
 #include "server/rpc/runtime.h"
 #include "server/rpc/service.h"
+#include "server/status_macros.h"
 
 namespace vernier::server {
 namespace {
 
 constexpr int kMaxRequestBytes = 64 << 20;
-constexpr size_t kTransportMemory = size_t{1} << 30;  // For requests that are still arriving.
+// For the calls in flight to be told of a failed device, before they are cancelled.
+constexpr std::chrono::milliseconds kGraceAfterFailure(200);
 
 void EnableHealthAndReflection() {
   grpc::EnableDefaultHealthCheckService(true);
@@ -44,8 +45,8 @@ void KeepFreedMemory() {
 }  // namespace
 
 struct Server::State {
-  State(kernels::Engine& engine, const Options& options)
-      : grace(options.grace), runtime(engine, options) {}
+  State(kernels::Engine& engine, storage::DataDirectory directory, const Options& options)
+      : grace(options.grace), runtime(engine, std::move(directory), options) {}
 
   std::chrono::milliseconds grace;
   Runtime runtime;
@@ -55,7 +56,8 @@ struct Server::State {
 };
 
 absl::StatusOr<std::unique_ptr<Server>> Server::Start(kernels::Engine& engine,
-                                                      const Options& options) {
+                                                      const Options& options,
+                                                      storage::FileSystem& files) {
   static std::once_flag once;
   std::call_once(once, [] {
     // Never released: after a blocked write, gRPC 1.51 takes ten seconds to shut itself down.
@@ -63,7 +65,10 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(kernels::Engine& engine,
     EnableHealthAndReflection();
     KeepFreedMemory();
   });
-  auto state = std::make_unique<State>(engine, options);
+  VERNIER_ASSIGN_OR_RETURN(auto directory,
+                           storage::DataDirectory::Open(files, options.data_directory));
+  auto state = std::make_unique<State>(engine, std::move(directory), options);
+  VERNIER_RETURN_IF_ERROR(state->runtime.catalog.Load());
 
   grpc::ServerBuilder builder;
   state->listener.Register(builder);
@@ -71,7 +76,7 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(kernels::Engine& engine,
   // Or a second server would share the port, and half the calls, in silence.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
-  builder.SetResourceQuota(grpc::ResourceQuota().Resize(kTransportMemory));
+  builder.SetResourceQuota(grpc::ResourceQuota().Resize(options.transport_memory));
   // gRPC would inflate a compressed request before it checked the size.
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
@@ -92,7 +97,9 @@ Server::~Server() {
   state_->transport->GetHealthCheckService()->Shutdown();
   state_->runtime.draining.request_stop();
   // Without a deadline, an idle stream would hold this for ever.
-  state_->transport->Shutdown(std::chrono::system_clock::now() + state_->grace);
+  const bool failed = !state_->runtime.resources.engine.health().ok();
+  state_->transport->Shutdown(std::chrono::system_clock::now() +
+                              (failed ? kGraceAfterFailure : state_->grace));
   state_->listener.Stop();
 }
 

@@ -8,6 +8,7 @@
 #include "kernels/engine.h"
 #include "server/options.h"
 #include "server/scheduler/scheduler.h"
+#include "server/storage/file_system.h"
 
 namespace vernier::server {
 
@@ -21,12 +22,16 @@ class Server {
     int64_t peak_reply_bytes;
   };
 
-  // UNAVAILABLE if it cannot listen. `engine` must outlive the server.
+  // Loads the sets of the data directory, and then listens. FAILED_PRECONDITION if the directory is
+  // in use or of a newer format; UNAVAILABLE if it cannot listen. `engine` and `files` must outlive
+  // the server.
   static absl::StatusOr<std::unique_ptr<Server>> Start(kernels::Engine& engine,
-                                                       const Options& options);
+                                                       const Options& options,
+                                                       storage::FileSystem& files);
 
-  // Refuses new calls, gives the others Options::grace to finish, and cancels what is left. Then
-  // waits for the launch and the loads that are running, which cannot be interrupted.
+  // Turns health off, refuses new calls, gives the others Options::grace to finish, and cancels
+  // what is left. If the device has failed, they get only a moment. Then waits for the launches and
+  // the writes that are running, which cannot be interrupted.
   ~Server();
 
   int port() const;

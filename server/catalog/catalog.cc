@@ -1,130 +1,182 @@
 #include "server/catalog/catalog.h"
 
-#include <cstddef>
-#include <numeric>
+#include <functional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "server/catalog/journal.h"
+#include "server/catalog/recovery.h"
+#include "server/errors.h"
+#include "server/out_of_memory.h"
 #include "server/quote.h"
 #include "server/status_macros.h"
+#include "spdlog/spdlog.h"
 
 namespace vernier::server {
 namespace {
 
-// Merging stops at segments this large, which bounds what it adds to one write.
-constexpr int64_t kMaxMergedBytes = 256 << 20;
+constexpr int kWriters = 8;  // Sets that can wait for the disk at once.
+constexpr int kUpkeepThreads = 3;
 
 absl::Status NoSuchSet(const std::string& name) {
   return absl::NotFoundError(
       absl::StrCat("There is no set named ", Quote(name), "; check the name, or create the set."));
 }
 
-absl::Status DeletedMeanwhile(const Schema& schema) {
-  return absl::NotFoundError(
-      absl::StrCat("The set ", Quote(schema.name), " was deleted during the write."));
-}
-
-// Appends `chunks`, in one segment with the trailing segments that are not much larger. Sizes then
-// at least halve from one small segment to the next, so n appends leave O(log n) of them and
-// reload each row O(log n) times.
-absl::Status AppendAndMerge(kernels::Engine& engine, std::span<const kernels::PointsView> chunks,
-                            Snapshot& set) {
-  const Schema& schema = *set.schema;
-  const Snapshot before = set;
-  for (int64_t rows = CountRows(chunks); !set.segments.empty(); set.segments.pop_back()) {
-    const int64_t last = set.segments.back().segment->rows();
-    if (last >= 2 * rows || (last + rows) * schema.row_bytes() > kMaxMergedBytes) break;
-    rows += last;
-  }
-
-  std::vector<int64_t> ids(before.rows() - set.rows());
-  if (ids.empty()) return set.Append(engine, chunks);
-  std::iota(ids.begin(), ids.end(), set.rows());
-  std::vector<std::byte> values(ids.size() * schema.row_bytes());
-  VERNIER_RETURN_IF_ERROR(before.Read(engine, ids, values));
-
-  std::vector<kernels::PointsView> all = {
-      {values.data(), schema.type, std::ssize(ids), schema.dim}};
-  all.insert(all.end(), chunks.begin(), chunks.end());
-  return set.Append(engine, all);
+absl::Status LoadFailure(const std::string& name, const absl::Status& cause) {
+  return {cause.code(),
+          absl::StrCat("The set ", Quote(name), " did not load. ", cause.message(),
+                       " Its files are untouched; put that right and restart the server, or "
+                       "delete the set.")};
 }
 
 }  // namespace
 
-absl::StatusOr<Catalog::Version> Catalog::Create(Schema schema) {
-  Version empty = std::make_shared<Snapshot>(
-      Snapshot{.schema = std::make_shared<Schema>(std::move(schema)), .version = 1});
-  const std::string& name = empty->schema->name;
+Catalog::Catalog(const Workshop& shop, storage::DataDirectory directory, Executors executors)
+    : directory_(std::move(directory)), context_{shop, std::move(executors)} {
+  if (context_.post.writing) return;
+  context_.post.writing = std::bind_front(&ThreadPool::Post, &writers_.emplace(kWriters));
+  context_.post.upkeep = std::bind_front(&ThreadPool::Post, &upkeep_.emplace(kUpkeepThreads));
+}
 
+Catalog::~Catalog() {
+  for (const auto& [name, entry] : sets_) {
+    if (entry.set) entry.set->StopMaintaining();
+  }
+}
+
+absl::Status Catalog::Load() {
+  VERNIER_ASSIGN_OR_RETURN(std::vector<storage::DataDirectory::Found> all, directory_.Scan());
   const std::scoped_lock lock(mutex_);
-  if (sets_.contains(name)) {
+  for (storage::DataDirectory::Found& found : all) {
+    std::string name = found.files.name();
+    if (sets_.contains(name) && found.status.ok()) {
+      found.status = absl::DataLossError(absl::StrCat("Another set is named ", Quote(name), "."));
+    }
+    if (name.empty() || sets_.contains(name)) name = found.files.uuid();
+    const absl::StatusOr<std::shared_ptr<Set>> set =
+        CatchOutOfMemory([&] { return LoadSet(found); });
+    VERNIER_RETURN_IF_ERROR(context_.shop.engine.health());
+    Entry& entry = sets_[name];
+    if (set.ok()) {
+      entry.set = *set;
+      spdlog::info("Loaded the set {}: {} points", Quote(name), entry.set->latest()->rows());
+    } else {
+      entry.failure = LoadFailure(name, set.status());
+      entry.files = std::make_unique<storage::SetFiles>(std::move(found.files));
+      spdlog::error("{}", std::string(entry.failure.message()));
+    }
+  }
+  // Only now, so that merges do not take the memory that later sets need to load.
+  for (const auto& [name, entry] : sets_) {
+    if (entry.set) entry.set->Maintain();
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::shared_ptr<Set>> Catalog::LoadSet(storage::DataDirectory::Found& found) {
+  VERNIER_RETURN_IF_ERROR(found.status);
+  VERNIER_ASSIGN_OR_RETURN(Recovered recovered, Recover(found.files, context_.shop));
+  if (const absl::Status tidied = found.files.Tidy(); !tidied.ok()) {
+    spdlog::warn("{}", std::string(tidied.message()));
+  }
+  return std::make_shared<Set>(context_, std::make_shared<Snapshot>(std::move(recovered.set)),
+                               std::move(recovered.receipts), std::move(found.files));
+}
+
+absl::StatusOr<Version> Catalog::Create(Schema schema) {
+  const std::string name = schema.name;
+  std::unique_lock lock(mutex_);
+  if (const auto taken = sets_.find(name); taken != sets_.end()) {
+    VERNIER_RETURN_IF_ERROR(taken->second.failure);
     return absl::AlreadyExistsError(absl::StrCat("There is already a set named ", Quote(name),
                                                  "; delete it, or choose another name."));
   }
-  if (std::ssize(sets_) == kMaxSets) {
-    return absl::ResourceExhaustedError(
-        absl::StrCat("The server holds ", kMaxSets, " sets, which is the most; delete one."));
+  if (std::ssize(sets_) >= kMaxSets) {
+    return Error(v1::ERROR_REASON_TOO_MANY_SETS, "The server holds ", kMaxSets,
+                 " sets, which is the most; delete one.");
   }
-  sets_[name].latest = empty;
-  return empty;
+  Entry& entry = sets_[name];
+  lock.unlock();
+  const auto set = CatchOutOfMemory([&] { return MakeSet(std::move(schema)); });
+  lock.lock();
+  if (!set.ok()) {
+    sets_.erase(name);
+    return set.status();
+  }
+  entry.set = *set;
+  return entry.set->latest();
 }
 
-absl::StatusOr<Catalog::Version> Catalog::Find(const std::string& name) const {
-  const std::scoped_lock lock(mutex_);
-  const auto found = sets_.find(name);
-  if (found == sets_.end()) return NoSuchSet(name);
-  return found->second.latest;
+absl::StatusOr<std::shared_ptr<Set>> Catalog::MakeSet(Schema schema) {
+  const Version empty = std::make_shared<Snapshot>(
+      Snapshot{.schema = std::make_shared<Schema>(std::move(schema)), .version = 1});
+  std::optional<storage::SetFiles> files;
+  if (!empty->schema->ephemeral) {
+    auto created = directory_.Create(empty->schema->name, StartWith(*empty, {}, {}, {}));
+    VERNIER_RETURN_IF_ERROR(StorageError(created.status()));
+    files = *std::move(created);
+  }
+  return std::make_shared<Set>(context_, empty, Receipts(), std::move(files));
 }
 
-std::vector<Catalog::Version> Catalog::List() const {
+absl::StatusOr<Version> Catalog::Find(const std::string& name) const {
+  VERNIER_ASSIGN_OR_RETURN(const std::shared_ptr<Set> set, SetNamed(name));
+  return set->latest();
+}
+
+std::vector<Catalog::Listed> Catalog::List() const {
   const std::scoped_lock lock(mutex_);
-  std::vector<Version> versions;
-  versions.reserve(sets_.size());
-  for (const auto& [name, entry] : sets_) versions.push_back(entry.latest);
-  return versions;
+  std::vector<Listed> all;
+  all.reserve(sets_.size());
+  for (const auto& [name, entry] : sets_) {
+    if (entry.set) all.push_back({name, entry.set->latest()});
+    if (!entry.failure.ok()) all.push_back({name, entry.failure});
+  }
+  return all;
 }
 
 absl::Status Catalog::Delete(const std::string& name) {
+  std::shared_ptr<Set> set;  // Outlives the lock, so that its segments are not freed under it.
   std::unique_lock lock(mutex_);
-  const auto removed = sets_.extract(name);
-  lock.unlock();  // Before the segments are freed.
-  return removed ? absl::OkStatus() : NoSuchSet(name);
-}
-
-absl::StatusOr<Catalog::Version> Catalog::Write(const Schema& schema, WriteMode mode,
-                                                std::span<const kernels::PointsView> chunks) {
-  VERNIER_ASSIGN_OR_RETURN(Entry entry, EntryOf(schema));
-  const std::shared_ptr<std::mutex> writing = entry.writing;
-  const std::scoped_lock turn(*writing);
-  // Again, for what the writes ahead of this one made. Holding that version also means that
-  // Publish frees no segment under the catalog's lock.
-  VERNIER_ASSIGN_OR_RETURN(entry, EntryOf(schema));
-
-  auto next = std::make_shared<Snapshot>(*entry.latest);
-  ++next->version;
-  if (mode == WriteMode::kReplace) next->segments.clear();
-  VERNIER_RETURN_IF_ERROR(AppendAndMerge(engine_, chunks, *next));
-  VERNIER_RETURN_IF_ERROR(Publish(next));
-  return next;
-}
-
-absl::StatusOr<Catalog::Entry> Catalog::EntryOf(const Schema& schema) const {
-  const std::scoped_lock lock(mutex_);
-  const auto found = sets_.find(schema.name);
-  if (found == sets_.end() || found->second.latest->schema.get() != &schema) {
-    return DeletedMeanwhile(schema);
+  const auto found = sets_.find(name);
+  if (found == sets_.end()) return NoSuchSet(name);
+  set = found->second.set;
+  std::unique_ptr<storage::SetFiles> files = std::move(found->second.files);
+  if (!set && !files) return NoSuchSet(name);
+  lock.unlock();
+  // Only one of several callers gets past this, so the entry is still there.
+  const absl::Status status = set ? set->Drop() : StorageError(files->SetAside());
+  lock.lock();
+  if (status.ok()) {
+    sets_.erase(found);
+  } else if (files) {
+    found->second.files = std::move(files);
   }
-  return found->second;
+  return status;
 }
 
-absl::Status Catalog::Publish(Version version) {
-  const std::scoped_lock lock(mutex_);
-  const auto found = sets_.find(version->schema->name);
-  if (found == sets_.end() || found->second.latest->schema != version->schema) {
-    return DeletedMeanwhile(*version->schema);
+void Catalog::Submit(const Schema& schema, Write write, WriteDone done) {
+  const absl::StatusOr<std::shared_ptr<Set>> set = SetNamed(schema.name);
+  if (set.ok() && (*set)->latest()->schema.get() == &schema) {
+    (*set)->Submit(std::move(write), std::move(done));
+  } else {
+    done(DeletedMeanwhile(schema));
   }
-  found->second.latest = std::move(version);
-  return absl::OkStatus();
+}
+
+bool Catalog::Remembers(const std::string& name, const std::string& request_id) const {
+  const absl::StatusOr<std::shared_ptr<Set>> set = SetNamed(name);
+  return set.ok() && (*set)->Remembers(request_id);
+}
+
+absl::StatusOr<std::shared_ptr<Set>> Catalog::SetNamed(const std::string& name) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = sets_.find(name);
+  if (found == sets_.end()) return NoSuchSet(name);
+  VERNIER_RETURN_IF_ERROR(found->second.failure);
+  if (!found->second.set) return NoSuchSet(name);
+  return found->second.set;
 }
 
 }  // namespace vernier::server

@@ -1,57 +1,74 @@
 // The sets, by name.
 #pragma once
 
-#include <cstdint>
 #include <map>
 #include <memory>
 #include <mutex>
-#include <span>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "kernels/engine.h"
+#include "server/catalog/set.h"
 #include "server/catalog/snapshot.h"
+#include "server/catalog/workshop.h"
+#include "server/catalog/write.h"
+#include "server/storage/data_directory.h"
+#include "server/thread_pool.h"
 
 namespace vernier::server {
 
-enum class WriteMode : uint8_t { kAppend, kReplace };
-
 // Holds the latest version of each set. It trusts its callers to have checked schemas and rows.
-// A name that it does not know is NOT_FOUND. Thread-safe; only Write waits for the device.
+// A name that it does not know is NOT_FOUND, and a set that failed to load gives that failure to
+// every call but Delete. Thread-safe. Load, Create and Delete wait for the disk.
 class Catalog {
  public:
-  using Version = std::shared_ptr<const Snapshot>;
+  struct Listed {
+    std::string name;
+    absl::StatusOr<Version> set;
+  };
 
   static constexpr int kMaxSets = 65536;
 
-  explicit Catalog(kernels::Engine& engine) : engine_(engine) {}
+  // Tests may give `executors`, to choose when writes and compactions run.
+  Catalog(const Workshop& shop, storage::DataDirectory directory, Executors executors = {});
+  ~Catalog();  // Finishes the writes that it has taken, and abandons compaction.
+
+  // Loads the directory's sets. Call it once, first. It fails only if no set can be trusted: the
+  // directory is unreadable or of a newer format, or the device has failed.
+  absl::Status Load();
 
   // ALREADY_EXISTS if the name is taken; RESOURCE_EXHAUSTED past kMaxSets.
   absl::StatusOr<Version> Create(Schema schema);
   absl::StatusOr<Version> Find(const std::string& name) const;
-  std::vector<Version> List() const;  // By name.
+  std::vector<Listed> List() const;  // By name.
   absl::Status Delete(const std::string& name);
 
-  // Makes the next version of the set that `schema` belongs to, with `chunks` as its last rows.
-  // Writes to one set take turns. A failure changes nothing; INVALID_ARGUMENT means that the rows
-  // do not allow an estimate that a metric awaits.
-  absl::StatusOr<Version> Write(const Schema& schema, WriteMode mode,
-                                std::span<const kernels::PointsView> chunks);
+  // Set::Submit, for the set that `schema` belongs to. `done` may run before this returns.
+  void Submit(const Schema& schema, Write write, WriteDone done);
+  // Whether a write to the set has had this request id. Never waits for a write.
+  bool Remembers(const std::string& name, const std::string& request_id) const;
 
  private:
+  // With no set and no failure, it holds the name for a set that is being created.
   struct Entry {
-    Version latest;
-    std::shared_ptr<std::mutex> writing = std::make_shared<std::mutex>();
+    std::shared_ptr<Set> set;
+    absl::Status failure;
+    std::unique_ptr<storage::SetFiles> files;  // With a failure.
   };
 
-  absl::StatusOr<Entry> EntryOf(const Schema& schema) const;
-  absl::Status Publish(Version version);
+  absl::StatusOr<std::shared_ptr<Set>> LoadSet(storage::DataDirectory::Found& found);
+  absl::StatusOr<std::shared_ptr<Set>> MakeSet(Schema schema);
+  absl::StatusOr<std::shared_ptr<Set>> SetNamed(const std::string& name) const;
 
-  kernels::Engine& engine_;
+  storage::DataDirectory directory_;
+  Set::Context context_;
   mutable std::mutex mutex_;
   std::map<std::string, Entry> sets_;
+  // Last, and in this order: each may still post to those before it as it ends.
+  std::optional<ThreadPool> upkeep_;
+  std::optional<ThreadPool> writers_;
 };
 
 }  // namespace vernier::server

@@ -3,96 +3,101 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
-#include "kernels/metric/estimator.h"
+#include "kernels/set.h"
 #include "server/status_macros.h"
 
 namespace vernier::server {
 namespace {
 
-int64_t EndId(const kernels::Segment& segment) { return segment.first_id() + segment.rows(); }
+absl::Status ReadValues(const Snapshot& set, kernels::Engine& engine,
+                        std::span<const kernels::Place> places, std::span<std::byte> out) {
+  const int64_t row_bytes = set.schema->row_bytes();
+  for (int index = 0; index < std::ssize(set.segments); ++index) {
+    const kernels::Segment& segment = *set.segments[index].segment;
+    std::vector<int64_t> rows;
+    for (const kernels::Place& place : places) {
+      if (place.segment == index) rows.push_back(place.row);
+    }
+    if (rows.size() == places.size()) return engine.Read(segment, rows, out);
 
-absl::StatusOr<std::vector<kernels::Metric>> Fit(const Schema& schema,
-                                                 std::span<const kernels::PointsView> chunks) {
-  std::vector<kernels::Metric> metrics = schema.metrics;
-  for (kernels::Metric& metric : metrics) {
-    if (!AwaitsEstimate(metric)) continue;
-    VERNIER_ASSIGN_OR_RETURN(auto estimator, kernels::Estimator::Create(metric.kind, schema.dim));
-    for (const kernels::PointsView& chunk : chunks) estimator.Add(chunk);
-    VERNIER_ASSIGN_OR_RETURN(metric, estimator.Fit());
+    std::vector<std::byte> values(rows.size() * row_bytes);
+    VERNIER_RETURN_IF_ERROR(engine.Read(segment, rows, values));
+    for (int64_t i = 0, taken = 0; i < std::ssize(places); ++i) {
+      if (places[i].segment != index) continue;
+      std::copy_n(&values[taken++ * row_bytes], row_bytes, &out[i * row_bytes]);
+    }
   }
-  return metrics;
+  return absl::OkStatus();
 }
 
 }  // namespace
 
-int64_t Snapshot::rows() const { return segments.empty() ? 0 : EndId(*segments.back().segment); }
+int64_t Snapshot::rows() const { return kernels::CountLive(segments); }
 
 int64_t Snapshot::device_bytes() const {
   int64_t bytes = 0;
-  for (const auto& [segment, live] : segments) bytes += segment->bytes();
+  for (const auto& [segment, live] : segments) {
+    bytes += segment->bytes() + (live ? live->bytes() : 0);
+  }
   return bytes;
 }
 
-std::vector<kernels::SegmentRows> Snapshot::Range(int64_t first, int64_t count) const {
-  std::vector<kernels::SegmentRows> parts;
-  for (const auto& [segment, live] : segments) {
-    const int64_t begin = std::max(first, segment->first_id());
-    const int64_t end = std::min(first + count, EndId(*segment));
-    if (begin < end) parts.push_back({segment.get(), begin - segment->first_id(), end - begin});
+std::optional<int64_t> Snapshot::IdOf(std::string_view string_id) const {
+  for (size_t index = 0; index < segments.size(); ++index) {
+    const std::optional<int64_t> row = tags[index]->RowOf(string_id);
+    if (row && segments[index].IsLive(*row)) return segments[index].segment->ids().IdOf(*row);
   }
-  return parts;
+  return std::nullopt;
 }
 
-absl::Status Snapshot::CheckDefined(const kernels::Metric& metric) const {
-  const auto undefined = kernels::FindUndefined(segments, metric);
-  if (!undefined) return absl::OkStatus();
-  const bool latitude = metric.kind == kernels::MetricKind::kHaversine;
-  return absl::InvalidArgumentError(absl::StrCat("The metric is undefined at row ", undefined->id,
-                                                 latitude ? ", column 0" : "", ": the point ",
-                                                 std::string(undefined->reason), "."));
+std::string_view Snapshot::StringIdOf(int64_t live_id) const {
+  const kernels::Place place = *kernels::Locate(segments, live_id);
+  return tags[place.segment]->string_ids()[place.row];
 }
 
-absl::Status Snapshot::Read(kernels::Engine& engine, std::span<const int64_t> ids,
-                            std::span<std::byte> out) const {
-  const int64_t row_bytes = schema->row_bytes();
-  for (const auto& [segment, live] : segments) {
-    std::vector<int64_t> rows;
-    std::vector<int64_t> places;
-    for (int64_t place = 0; place < std::ssize(ids); ++place) {
-      if (ids[place] < segment->first_id() || ids[place] >= EndId(*segment)) continue;
-      rows.push_back(ids[place] - segment->first_id());
-      places.push_back(place);
-    }
-    if (rows.empty()) continue;
-    if (rows.size() == ids.size()) return engine.Read(*segment, rows, out);
-
-    std::vector<std::byte> values(rows.size() * row_bytes);
-    VERNIER_RETURN_IF_ERROR(engine.Read(*segment, rows, values));
-    for (int64_t i = 0; i < std::ssize(places); ++i) {
-      std::copy_n(&values[i * row_bytes], row_bytes, &out[places[i] * row_bytes]);
-    }
+absl::StatusOr<Block> Snapshot::Read(kernels::Engine& engine, std::span<const int64_t> ids,
+                                     int64_t max_bytes, std::vector<std::byte>& values) const {
+  Block block;
+  std::vector<kernels::Place> places;
+  int64_t bytes = 0;
+  for (const int64_t id : ids) {
+    const kernels::Place place = *kernels::Locate(segments, id);
+    const std::string_view string_id = tags[place.segment]->string_ids()[place.row];
+    const std::string_view labels = tags[place.segment]->labels()[place.row];
+    bytes += schema->row_bytes() + 8 + std::ssize(string_id) + std::ssize(labels);
+    if (bytes > max_bytes && !places.empty()) break;
+    block.string_ids.Set(std::ssize(places), string_id);
+    block.labels.Set(std::ssize(places), labels);
+    block.ids.push_back(id);
+    places.push_back(place);
   }
-  return absl::OkStatus();
+  values.resize(places.size() * schema->row_bytes());
+  block.values = {values.data(), schema->type, std::ssize(places), schema->dim};
+  VERNIER_RETURN_IF_ERROR(ReadValues(*this, engine, places, values));
+  return block;
 }
 
-absl::Status Snapshot::Append(kernels::Engine& engine,
-                              std::span<const kernels::PointsView> chunks) {
-  if (CountRows(chunks) == 0) return absl::OkStatus();
-  if (std::ranges::any_of(metrics(), AwaitsEstimate)) {
-    VERNIER_ASSIGN_OR_RETURN(fitted, Fit(*schema, chunks));
-  }
-  VERNIER_ASSIGN_OR_RETURN(
-      auto segment,
-      engine.Load(chunks, {.first_id = rows(), .metrics = metrics(), .box = schema->box}));
+void Snapshot::Add(std::shared_ptr<const kernels::Segment> segment,
+                   std::shared_ptr<const Tags> its_tags) {
   segments.push_back({std::move(segment)});
+  tags.push_back(std::move(its_tags));
+}
+
+void Snapshot::Remove(size_t index) {
+  segments.erase(segments.begin() + index);
+  tags.erase(tags.begin() + index);
+}
+
+absl::Status Snapshot::Restrict(kernels::Engine& engine, size_t index, kernels::RowMask live) {
+  if (live.Count() == segments[index].count()) return absl::OkStatus();
+  VERNIER_ASSIGN_OR_RETURN(segments[index].live, engine.LoadBitmap(std::move(live)));
   return absl::OkStatus();
 }
 
-int64_t CountRows(std::span<const kernels::PointsView> chunks) {
-  int64_t rows = 0;
-  for (const kernels::PointsView& chunk : chunks) rows += chunk.rows;
-  return rows;
+void Snapshot::RemoveDeadSegments() {
+  for (size_t index = segments.size(); index-- > 0;) {
+    if (segments[index].count() == 0) Remove(index);
+  }
 }
 
 }  // namespace vernier::server

@@ -4,35 +4,26 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
-#include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "kernels/engine.h"
+#include "kernels/row_mask.h"
+#include "server/catalog/block.h"
+#include "server/catalog/filter_cache.h"
+#include "server/catalog/schema.h"
+#include "server/catalog/tags.h"
 
 namespace vernier::server {
 
-// Whether `metric` stands for parameters that the first rows of its set will give.
-inline bool AwaitsEstimate(const kernels::Metric& metric) {
-  return IsWhitened(metric.kind) && metric.whitening == nullptr;
-}
-
-// What is fixed when a set is created. Its address tells a set from a later one of the same name.
-struct Schema {
-  int64_t row_bytes() const { return dim * kernels::SizeOf(type); }
-
-  std::string name;
-  int dim = 0;
-  kernels::DataType type = kernels::DataType::kFloat64;
-  std::vector<kernels::Metric> metrics;  // To index.
-  std::vector<double> box;
-};
-
-// Segments laid end to end, so that row r has the id r. It never changes once it is shared, and
+// Segments in no order, in which no id is live twice. It never changes once it is shared, and
 // whoever holds it keeps its segments resident.
 struct Snapshot {
-  int64_t rows() const;
+  int64_t rows() const;  // That are live.
   int64_t device_bytes() const;
 
   // The schema's, with the estimates that they have had.
@@ -40,26 +31,31 @@ struct Snapshot {
     return fitted.empty() ? schema->metrics : fitted;
   }
 
-  // Where the `count` rows from `first` on lie.
-  std::vector<kernels::SegmentRows> Range(int64_t first, int64_t count) const;
+  // The id that stands for a live point's string id.
+  std::optional<int64_t> IdOf(std::string_view string_id) const;
+  std::string_view StringIdOf(int64_t live_id) const;
 
-  // INVALID_ARGUMENT if `metric` is undefined on a row.
-  absl::Status CheckDefined(const kernels::Metric& metric) const;
+  // Reads the first of the points with these live ids: as many as take `max_bytes`, but at least
+  // one. The block's values lie in `values`.
+  absl::StatusOr<Block> Read(kernels::Engine& engine, std::span<const int64_t> ids,
+                             int64_t max_bytes, std::vector<std::byte>& values) const;
 
-  // Copies the rows with these ids, which exist, to `out`, which has room for exactly that.
-  absl::Status Read(kernels::Engine& engine, std::span<const int64_t> ids,
-                    std::span<std::byte> out) const;
-
-  // Loads `chunks`, which fit the schema, as one more segment. No rows add no segment. Any metric
-  // that awaits an estimate gets it from them: INVALID_ARGUMENT if they do not allow one.
-  absl::Status Append(kernels::Engine& engine, std::span<const kernels::PointsView> chunks);
+  // The rest are for one that is not yet shared.
+  void Add(std::shared_ptr<const kernels::Segment> segment, std::shared_ptr<const Tags> its_tags);
+  void Remove(size_t index);
+  // Leaves only the rows in `live` to a segment. They are among those it has.
+  absl::Status Restrict(kernels::Engine& engine, size_t index, kernels::RowMask live);
+  void RemoveDeadSegments();
 
   std::shared_ptr<const Schema> schema;
   int64_t version = 0;
-  std::vector<kernels::LiveSegment> segments;
+  int64_t next_id = 0;                  // Above every id written, or the largest int64.
   std::vector<kernels::Metric> fitted;  // Empty unless some metric has had an estimate.
+  std::vector<kernels::LiveSegment> segments;
+  std::vector<std::shared_ptr<const Tags>> tags;  // One for each segment.
+  mutable FilterCache filtered;
 };
 
-int64_t CountRows(std::span<const kernels::PointsView> chunks);
+using Version = std::shared_ptr<const Snapshot>;
 
 }  // namespace vernier::server

@@ -8,12 +8,15 @@
 #include <stop_token>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "google/protobuf/message_lite.h"
 #include "grpcpp/completion_queue.h"
 #include "grpcpp/server_context.h"
 #include "grpcpp/support/async_stream.h"
 #include "grpcpp/support/byte_buffer.h"
 #include "server/budget.h"
+#include "server/out_of_memory.h"
+#include "server/rpc/errors.h"
 #include "server/rpc/open_calls.h"
 #include "server/rpc/runtime.h"
 #include "server/scheduler/work.h"
@@ -87,5 +90,15 @@ absl::Status Parse(grpc::ByteBuffer bytes, google::protobuf::MessageLite& messag
 
 // Throws std::bad_alloc, where gRPC's own serialiser would abort.
 grpc::ByteBuffer Serialize(const google::protobuf::MessageLite& message);
+
+// Ends a call whose reply is one message.
+template <typename Response>
+void FinishWith(Call& call, const absl::StatusOr<Response>& response) {
+  const absl::Status status = CatchOutOfMemory([&] {
+    if (response.ok()) call.WriteAndFinish(Serialize(*response));
+    return response.status();
+  });
+  if (!status.ok()) call.Finish(ToGrpc(status));
+}
 
 }  // namespace vernier::server

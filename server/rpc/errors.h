@@ -1,38 +1,20 @@
-// Errors, as callers see them: a code, a stable reason, and a sentence that says what to change.
+// Errors, as callers see them.
 #pragma once
 
 #include <chrono>
-#include <string>
 
 #include "absl/status/status.h"
-#include "absl/strings/str_cat.h"
 #include "grpcpp/support/status.h"
+#include "server/errors.h"
 #include "vernier/v1/errors.pb.h"
 
 namespace vernier::server {
-
-// An error with the code that errors.proto gives for `reason`.
-absl::Status ErrorWithReason(v1::ErrorReason reason, const std::string& message);
-
-template <typename... Pieces>
-absl::Status Error(v1::ErrorReason reason, const Pieces&... pieces) {
-  return ErrorWithReason(reason, absl::StrCat(pieces...));
-}
-
-template <typename... Pieces>
-absl::Status InvalidField(const Pieces&... pieces) {
-  return Error(v1::ERROR_REASON_INVALID_FIELD, pieces...);
-}
-
-// Passes on the result of one of the checks in kernels/metric/domain.h, which was about `subject`.
-absl::Status Defined(const absl::Status& check, const std::string& subject);
 
 // `status`, with a hint that the call is worth repeating after `delay`.
 absl::Status RetryAfter(std::chrono::nanoseconds delay, absl::Status status);
 
 absl::Status Overloaded(std::chrono::nanoseconds delay);
 
-// An error from below this layer has no reason yet, and gets the usual one for its code.
 v1::ErrorStatus ToErrorStatus(const absl::Status& status);
 grpc::Status ToGrpc(const absl::Status& status);
 

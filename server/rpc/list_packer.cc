@@ -16,7 +16,7 @@ absl::Status ListPacker::CheckRange() const {
     for (const kernels::Neighbor& hit : {hits.front(), hits.back()}) {
       if (std::isfinite(hit.distance)) continue;
       return Error(v1::ERROR_REASON_DISTANCE_OVERFLOW, "The distance from query ",
-                   page_.first + list, " to id ", query_.operands.data.IdAt(hit.id),
+                   page_.first + list, " to id ", query_.operands.data.Spell(hit.id),
                    " is too large for float64; scale the points down.");
     }
   }
@@ -33,11 +33,18 @@ bool ListPacker::Pack(v1::NeighborLists& lists) {
   lists.set_continues(more ? packed_ > 0 : page_.continues);
 
   const Operands& operands = query_.operands;
-  int64_t* ids = Extend(*lists.mutable_ids(), hits);
+  const bool numbers = !operands.data.has_string_ids();
+  int64_t* ids = Extend(*lists.mutable_ids(), numbers ? hits : 0);
   double* distances = Extend(*lists.mutable_distances(), query_.with_distances ? hits : 0);
   for (const uint32_t size : lists.sizes()) {
     const std::span<const kernels::Neighbor> piece = result_.Of(list).subspan(skip, size);
-    for (const kernels::Neighbor& hit : piece) *ids++ = operands.data.IdAt(hit.id);
+    for (const kernels::Neighbor& hit : piece) {
+      if (numbers) {
+        *ids++ = hit.id;
+      } else {
+        *lists.add_string_ids() = operands.data.set()->StringIdOf(hit.id);
+      }
+    }
     if (query_.with_distances) {
       for (const kernels::Neighbor& hit : piece) *distances++ = hit.distance;
     }
@@ -46,21 +53,25 @@ bool ListPacker::Pack(v1::NeighborLists& lists) {
     skip = 0;
   }
   if (operands.queries.set()) {
-    operands.queries.AppendIds(lists.first_query(), lists.sizes_size(), *lists.mutable_query_ids());
+    operands.queries.AppendIds(lists.first_query(), lists.sizes_size(), *lists.mutable_query_ids(),
+                               *lists.mutable_query_string_ids());
   }
   return more;
 }
 
 // Sets the sizes of as many lists as fit, moves past them, and returns their sum.
 int64_t ListPacker::Cut(v1::NeighborLists& lists) {
-  constexpr int64_t kListBytes = sizeof(uint32_t) + 2 * sizeof(int64_t);  // Size, total and id.
-  const int64_t hit_bytes = sizeof(int64_t) + (query_.with_distances ? sizeof(double) : 0);
+  // Size, total and id.
+  const int64_t list_bytes =
+      sizeof(uint32_t) + sizeof(int64_t) + query_.operands.queries.id_bytes();
+  const int64_t hit_bytes =
+      query_.operands.data.id_bytes() + (query_.with_distances ? sizeof(double) : 0);
   int64_t hits = 0;
-  for (int64_t room = kMessagePayload; list_ < page_.count && room >= kListBytes + hit_bytes;) {
-    const int64_t size = std::min(result_.counts[list_] - packed_, (room - kListBytes) / hit_bytes);
+  for (int64_t room = kMessagePayload; list_ < page_.count && room >= list_bytes + hit_bytes;) {
+    const int64_t size = std::min(result_.counts[list_] - packed_, (room - list_bytes) / hit_bytes);
     lists.add_sizes(size);
     hits += size;
-    room -= kListBytes + size * hit_bytes;
+    room -= list_bytes + size * hit_bytes;
     packed_ += size;
     if (packed_ == result_.counts[list_]) {
       ++list_;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "kernels/query.h"
@@ -24,10 +25,14 @@ struct NeighborQuery {
   static absl::StatusOr<NeighborQuery> Parse(const v1::ReduceRequest& request,
                                              const Resources& resources);
 
-  // The position among the data that `exclude_self` keeps from this query, or kernels::kNoId.
+  // The id that `exclude_self` keeps from this query, or kernels::kNoId.
   int64_t ExcludedBy(int64_t query) const {
-    return operands.data.PositionOf(operands.queries.IdAt(query));
+    return exclude_self ? operands.queries.IdAt(query) : kernels::kNoId;
   }
+  // The ids denied to each of the `count` queries from `first` on; or no lists.
+  std::vector<std::span<const int64_t>> DeniedTo(int64_t first, int64_t count) const;
+  // How many pairs those queries make with the points that they may return, up to `limit` each.
+  int64_t CountPairs(int64_t first, int64_t count) const;
 
   // A search of `count` queries from `first` on, with one limit for each or one for all.
   Search MakeSearch(kernels::Goal goal, int64_t first, int64_t count,
@@ -38,6 +43,7 @@ struct NeighborQuery {
   double radius = kernels::kInfinity;
   std::span<const double> radii;  // One for each query, instead of `radius`.
   bool exclude_self = false;
+  std::vector<std::vector<int64_t>> denied;  // For each query or none: of the data, ascending.
   bool with_distances = true;
   bool with_totals = false;
 };

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -88,10 +90,10 @@ class CountReply final : public NeighborReply<v1::RadiusResponse> {
   bool done() const override { return next_ == query_count(); }
 
   Slice Next(int64_t window) override {
-    constexpr int64_t kQueryBytes = 2 * sizeof(int64_t);  // Its total and its id.
+    const int64_t bytes = sizeof(int64_t) + query().operands.queries.id_bytes();  // With a total.
     const int64_t count = std::min(
-        {pace().queries(), query_count() - next_, std::min(window, kMessagePayload) / kQueryBytes});
-    return {query().MakeSearch(Goal::kCount, next_, count), count * kQueryBytes};
+        {pace().queries(), query_count() - next_, std::min(window, kMessagePayload) / bytes});
+    return {query().MakeSearch(Goal::kCount, next_, count), count * bytes};
   }
 
   absl::StatusOr<Part<v1::RadiusResponse>> Accept(Outcome outcome) override {
@@ -103,7 +105,10 @@ class CountReply final : public NeighborReply<v1::RadiusResponse> {
       v1::NeighborCounts& counts = *message.mutable_counts();
       counts.set_first_query(first);
       counts.mutable_totals()->Add(totals.begin(), totals.end());
-      if (queries.set()) queries.AppendIds(first, std::ssize(totals), *counts.mutable_query_ids());
+      if (queries.set()) {
+        queries.AppendIds(first, std::ssize(totals), *counts.mutable_query_ids(),
+                          *counts.mutable_query_string_ids());
+      }
       return false;
     };
   }
@@ -121,7 +126,8 @@ class UnionReply final : public NeighborReply<v1::RadiusResponse> {
 
   Slice Next(int64_t /*window*/) override {
     asked_ = std::min(pace().queries(), query_count() - next_);
-    return {query().MakeSearch(Goal::kMark, next_, asked_), query().operands.data.count() / 8};
+    return {query().MakeSearch(Goal::kMark, next_, asked_),
+            query().operands.data.all()->rows() / 8};
   }
 
   absl::StatusOr<Part<v1::RadiusResponse>> Accept(Outcome outcome) override {
@@ -133,31 +139,41 @@ class UnionReply final : public NeighborReply<v1::RadiusResponse> {
                              std::bit_or());
     }
     if (!done()) return nullptr;
+    words_.resize(marks_.size());
     return [this](v1::RadiusResponse& message) { return Pack(*message.mutable_reached()); };
   }
 
  private:
+  // Merges the segments' marks, each of which are in id order.
   bool Pack(v1::IdList& reached) {
-    constexpr int kWordBits = 32;
-    constexpr int kMaxIds = kMessagePayload / sizeof(int64_t);
-    const Operands& operands = query().operands;
-    for (; segment_ < std::ssize(marks_); ++segment_, word_ = 0) {
-      const int64_t first = operands.resident->segments[segment_].segment->first_id();
-      for (; word_ < std::ssize(marks_[segment_]); ++word_) {
-        for (uint32_t& bits = marks_[segment_][word_]; bits != 0; bits &= bits - 1) {
-          if (reached.ids_size() == kMaxIds) return true;
-          reached.add_ids(operands.data.IdAt(first + word_ * kWordBits + std::countr_zero(bits)));
-        }
+    const Side& data = query().operands.data;
+    for (int64_t room = kMessagePayload / data.id_bytes();; --room) {
+      std::optional<std::pair<int64_t, size_t>> least;
+      for (size_t segment = 0; segment < marks_.size(); ++segment) {
+        const std::optional<int64_t> id = NextIdIn(segment);
+        if (id && (!least || *id < least->first)) least = {*id, segment};
       }
+      if (!least || room == 0) return least.has_value();
+      data.AppendId(least->first, *reached.mutable_ids(), *reached.mutable_string_ids());
+      uint32_t& bits = marks_[least->second][words_[least->second]];
+      bits &= bits - 1;
     }
-    return false;
+  }
+
+  std::optional<int64_t> NextIdIn(size_t segment) {
+    constexpr int kWordBits = 32;
+    const std::vector<uint32_t>& marks = marks_[segment];
+    int64_t& word = words_[segment];
+    while (word < std::ssize(marks) && marks[word] == 0) ++word;
+    if (word == std::ssize(marks)) return std::nullopt;
+    const kernels::RowIds& ids = query().operands.data.all()->segments[segment].segment->ids();
+    return ids.IdOf(word * kWordBits + std::countr_zero(marks[word]));
   }
 
   int64_t next_ = 0;
   int64_t asked_ = 0;
   std::vector<std::vector<uint32_t>> marks_;  // As in SearchResult. Packing clears them.
-  int64_t segment_ = 0;                       // Where packing has got to.
-  int64_t word_ = 0;
+  std::vector<int64_t> words_;                // For each segment, where packing has got to.
 };
 
 }  // namespace

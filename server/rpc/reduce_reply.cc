@@ -86,18 +86,6 @@ class FoldReply : public ReduceReply {
   }
   ReduceSource& source() const { return *source_; }
 
-  // How many pairs the `count` queries from `first` on have.
-  int64_t CountPairs(int64_t first, int64_t count) const {
-    int64_t excluding = query().exclude_self ? count : 0;
-    if (query().exclude_self && !operands().data.whole()) {
-      for (int64_t i = first; i < first + count; ++i) {
-        if (query().ExcludedBy(i) == kernels::kNoId) --excluding;
-      }
-    }
-    const int64_t points = operands().data.count();
-    return query().limit < points ? count * query().limit : count * points - excluding;
-  }
-
   bool HasValue(int64_t pairs) const { return pairs > 0 || reduction_ == v1::REDUCTION_SUM; }
 
   double ValueOf(const Folded& folded, int64_t pairs) const {
@@ -129,14 +117,15 @@ class PerQueryReply final : public FoldReply {
     if (values.empty()) return nullptr;
     const int64_t first = next_;
     for (const Folded& folded : values) {
-      if (!std::isfinite(ValueOf(folded, CountPairs(next_, 1)))) {
+      if (!std::isfinite(ValueOf(folded, query().CountPairs(next_, 1)))) {
         return Overflow(absl::StrCat("query ", next_));
       }
       ++next_;
     }
     return [this, first, values = std::move(values), packed = int64_t{0}](Response& out) mutable {
-      constexpr int64_t kMaxQueries = kMessagePayload / (4 * sizeof(int64_t));
-      const int64_t count = std::min(kMaxQueries, std::ssize(values) - packed);
+      const int64_t bytes =
+          2 * sizeof(int64_t) + operands().data.id_bytes() + operands().queries.id_bytes();
+      const int64_t count = std::min(kMessagePayload / bytes, std::ssize(values) - packed);
       Pack(first + packed, std::span(values).subspan(packed, count), *out.mutable_per_query());
       packed += count;
       return packed < std::ssize(values);
@@ -147,14 +136,22 @@ class PerQueryReply final : public FoldReply {
   void Pack(int64_t first, std::span<const Folded> values, v1::ReducedQueries& out) const {
     out.set_first_query(first);
     for (int64_t i = 0; i < std::ssize(values); ++i) {
-      const int64_t pairs = CountPairs(first + i, 1);
+      const int64_t pairs = query().CountPairs(first + i, 1);
       out.add_counts(pairs);
       out.add_values(ValueOf(values[i], pairs));
       if (fold() == Fold::kSum) continue;
-      out.add_ids(pairs > 0 ? operands().data.IdAt(values[i].position) : 0);
+      if (pairs > 0) {
+        operands().data.AppendId(values[i].id, *out.mutable_ids(), *out.mutable_string_ids());
+      } else if (operands().data.has_string_ids()) {
+        out.add_string_ids();
+      } else {
+        out.add_ids(0);
+      }
     }
     const Side& queries = operands().queries;
-    if (queries.set()) queries.AppendIds(first, std::ssize(values), *out.mutable_query_ids());
+    if (!queries.set()) return;
+    queries.AppendIds(first, std::ssize(values), *out.mutable_query_ids(),
+                      *out.mutable_query_string_ids());
   }
 
   int64_t next_ = 0;
@@ -180,10 +177,10 @@ class TotalReply final : public FoldReply {
     const Folded all = fold() == Fold::kSum ? Folded{sum_.value()} : extreme_;
     Response response;
     v1::ReducedTotal& total = *response.mutable_total();
-    total.set_count(CountPairs(0, query_count()));
+    total.set_count(query().CountPairs(0, query_count()));
     if (!std::isfinite(ValueOf(all, total.count()))) return Overflow("the pairs");
     if (HasValue(total.count())) total.set_value(ValueOf(all, total.count()));
-    if (all.position != kernels::kNoId) Describe(*total.mutable_pair());
+    if (all.id != kernels::kNoId) Describe(*total.mutable_pair());
     return OneMessage(std::move(response));
   }
 
@@ -200,8 +197,17 @@ class TotalReply final : public FoldReply {
 
   void Describe(v1::ReducedTotal::Pair& pair) const {
     pair.set_query(extreme_query_);
-    if (operands().queries.set()) pair.set_query_id(operands().queries.IdAt(extreme_query_));
-    pair.set_id(operands().data.IdAt(extreme_.position));
+    const Side& queries = operands().queries;
+    if (queries.has_string_ids()) {
+      *pair.mutable_query_string_id() = queries.set()->StringIdOf(queries.IdAt(extreme_query_));
+    } else if (queries.set()) {
+      pair.set_query_id(queries.IdAt(extreme_query_));
+    }
+    if (operands().data.has_string_ids()) {
+      *pair.mutable_string_id() = operands().data.set()->StringIdOf(extreme_.id);
+    } else {
+      pair.set_id(extreme_.id);
+    }
   }
 
   CompensatedSum sum_;

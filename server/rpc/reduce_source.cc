@@ -8,6 +8,7 @@
 
 #include "kernels/engine.h"
 #include "server/scheduler/cost.h"
+#include "server/scheduler/joined_rows.h"
 #include "server/scheduler/pace.h"
 #include "server/scheduler/pager.h"
 #include "server/status_macros.h"
@@ -104,8 +105,7 @@ class AllPointsSource final : public ReduceSource {
     // A total's bits depend on where it is cut, so the window must not move the cuts.
     const bool total = reduction_ == Reduction::kSlicedTotal;
     asked_ = std::min(slice_queries_, query_count() - next_);
-    asked_ = total ? CountOf(query_.operands.queries.Rows(next_, asked_).front())
-                   : std::min(asked_, window / kQueryBytes);
+    if (!total) asked_ = std::min(asked_, window / kQueryBytes);
     return {[this](kernels::Engine& engine) { return Compute(engine); },
             (total ? 1 : asked_) * kQueryBytes};
   }
@@ -125,7 +125,7 @@ class AllPointsSource final : public ReduceSource {
   int64_t query_count() const { return query_.operands.queries.count(); }
 
   kernels::ReduceRequest RequestFor(Reduction reduction, const kernels::QueryRows& rows) const {
-    return {query_.operands.resident->segments, query_.operands.metric, reduction, rows};
+    return {query_.operands.data.view()->segments, query_.operands.metric, reduction, rows};
   }
 
   bool IsLinear(Reduction reduction) const {
@@ -133,19 +133,21 @@ class AllPointsSource final : public ReduceSource {
   }
 
   absl::Status Compute(kernels::Engine& engine) {
-    int64_t first = next_;
-    for (const kernels::QueryRows& rows : query_.operands.queries.Rows(next_, asked_)) {
-      std::vector<int64_t> excluded(query_.exclude_self ? CountOf(rows) : 0);
-      for (int64_t& position : excluded) position = query_.ExcludedBy(first++);
-      kernels::ReduceRequest request = RequestFor(reduction_, rows);
-      request.excluded_ids = excluded;
-      VERNIER_ASSIGN_OR_RETURN(const kernels::ReduceResult result, engine.Reduce(request));
-      pending_ = result.pending;
-      if (reduction_ == Reduction::kSlicedTotal) values_.push_back({result.total});
-      for (int64_t i = 0; i < std::ssize(result.sums); ++i) values_.push_back({result.SumOf(i)});
-      for (const auto& [distance, position] : result.farthest) {
-        values_.push_back(position == kernels::kNoId ? Folded{} : Folded{distance, position});
-      }
+    VERNIER_ASSIGN_OR_RETURN(JoinedRows queries,
+                             JoinedRows::Of(query_.operands.queries.Rows(next_, asked_), engine));
+    std::vector<int64_t> excluded(query_.exclude_self ? asked_ : 0);
+    for (int64_t i = 0; i < std::ssize(excluded); ++i) excluded[i] = query_.ExcludedBy(next_ + i);
+    const std::vector<std::span<const int64_t>> denied = query_.DeniedTo(next_, asked_);
+    kernels::ReduceRequest request = RequestFor(reduction_, queries.rows);
+    request.excluded_ids = excluded;
+    request.denied_ids = denied;
+    VERNIER_ASSIGN_OR_RETURN(const kernels::ReduceResult result, engine.Reduce(request));
+    pending_ = result.pending;
+    pending_queries_ = pending_.empty() ? JoinedRows() : std::move(queries);
+    if (reduction_ == Reduction::kSlicedTotal) values_.push_back({result.total});
+    for (int64_t i = 0; i < std::ssize(result.sums); ++i) values_.push_back({result.SumOf(i)});
+    for (const auto& [distance, id] : result.farthest) {
+      values_.push_back(id == kernels::kNoId ? Folded{} : Folded{distance, id});
     }
     return absl::OkStatus();
   }
@@ -165,6 +167,7 @@ class AllPointsSource final : public ReduceSource {
   int64_t next_ = 0;
   int64_t asked_ = 0;
   bool resuming_ = false;
+  JoinedRows pending_queries_;
   std::vector<std::shared_ptr<kernels::PendingTotal>> pending_;  // Of the queries before `next_`.
   std::vector<Folded> values_;  // Of the slice that is being computed.
 };

@@ -32,17 +32,17 @@ class CompensatedSum {
 
 enum class Fold : uint8_t { kSum, kMin, kMax };
 
-// What some distances fold into: their sum; or their extreme, and the position of its point.
+// What some distances fold into: their sum; or their extreme, and the id of its point.
 struct Folded {
   // Whether this takes the place of `earlier` as the extreme. It loses a tie.
   bool Beats(const Folded& earlier, Fold fold) const {
-    if (position == kernels::kNoId) return false;
-    if (earlier.position == kernels::kNoId) return true;
+    if (id == kernels::kNoId) return false;
+    if (earlier.id == kernels::kNoId) return true;
     return fold == Fold::kMin ? value < earlier.value : value > earlier.value;
   }
 
   kernels::LongSum value = 0;
-  int64_t position = kernels::kNoId;  // Stays so for a sum, and if there were no distances.
+  int64_t id = kernels::kNoId;  // Stays so for a sum, and if there were no distances.
 };
 
 // Until it is done, calls alternate: Next, then Accept with the outcome.

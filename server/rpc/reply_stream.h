@@ -9,6 +9,7 @@
 #include "server/out_of_memory.h"
 #include "server/rpc/call.h"
 #include "server/rpc/errors.h"
+#include "server/rpc/parse_budget.h"
 #include "server/rpc/responder.h"
 #include "server/status_macros.h"
 
@@ -35,7 +36,8 @@ class ReplyStream final : public Responder<Response> {
   absl::Status Receive() {
     VERNIER_RETURN_IF_ERROR(call_.Admit());
     const grpc::ByteBuffer bytes = call_.TakeMessage();
-    VERNIER_ASSIGN_OR_RETURN(lease_, this->runtime().staging.Reserve(bytes.Length()));
+    VERNIER_ASSIGN_OR_RETURN(
+        lease_, ReserveToParse(bytes, *Request::descriptor(), this->runtime().staging));
     return Parse(bytes, request_);
   }
 

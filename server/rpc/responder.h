@@ -40,7 +40,7 @@ class Responder : public std::enable_shared_from_this<Responder<Response>> {
     const absl::Status started = CatchOutOfMemory([&]() -> absl::Status {
       VERNIER_RETURN_IF_ERROR(OperandFields(request).Classify(origin_));
       if (runtime_.replies.available() <= 0) return Overloaded(std::chrono::milliseconds(100));
-      if (OperandFields(request).Blocks()) {
+      if (OperandFields(request).Blocks(runtime_.catalog)) {
         runtime_.preparers.Post(
             [self = this->shared_from_this(), &request] { self->Open(request, Thread::kSpare); });
       } else {

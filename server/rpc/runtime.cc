@@ -1,6 +1,7 @@
 #include "server/rpc/runtime.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace vernier::server {
 namespace {
@@ -8,16 +9,23 @@ namespace {
 // Loads take turns on the device, so more threads than this would only queue there.
 constexpr int kLoaders = 4;
 
+// A cached bitmap lies on the host, and in the queries' share of the device.
+int64_t FilterMemory(const kernels::Engine& engine, const Options& options) {
+  const kernels::MemoryUse device = engine.memory();
+  return std::min(options.filter_memory, (device.limit - device.resident_limit) / 4);
+}
+
 }  // namespace
 
-Runtime::Runtime(kernels::Engine& engine, const Options& options)
+Runtime::Runtime(kernels::Engine& engine, storage::DataDirectory directory, const Options& options)
     : staging(options.staging_memory),
       replies(options.reply_memory),
-      catalog(engine),
-      resources{engine, catalog, staging, options.slices},
+      filters(FilterMemory(engine, options)),
+      catalog({engine, staging, options.layout}, std::move(directory)),
+      resources{engine, catalog, staging, filters, options.slices},
       calls(options.max_calls, options.stall_timeout),
       scheduler(engine, options),
-      writers(kLoaders),
+      managers(kLoaders),
       preparers(kLoaders) {}
 
 // Half the memory goes in large shares, to the first few replies. The other half goes in shares so

@@ -9,7 +9,7 @@
 #include "server/catalog/catalog.h"
 #include "server/options.h"
 #include "server/rpc/open_calls.h"
-#include "server/rpc/operands.h"
+#include "server/rpc/resources.h"
 #include "server/scheduler/scheduler.h"
 #include "server/thread_pool.h"
 
@@ -17,7 +17,7 @@ namespace vernier::server {
 
 // Destroy it only when no call is open.
 struct Runtime {
-  Runtime(kernels::Engine& engine, const Options& options);
+  Runtime(kernels::Engine& engine, storage::DataDirectory directory, const Options& options);
 
   // How many bytes of results the next slice of a reply may have. It is a share of the memory that
   // is left, so stalled streams slow the large replies of others but never stop them.
@@ -25,14 +25,14 @@ struct Runtime {
 
   Budget staging;
   Budget replies;
+  Budget filters;
   Catalog catalog;
   Resources resources;
   OpenCalls calls;
   std::stop_source draining;  // Signals that the server is stopping.
   Scheduler scheduler;
-  // Both wait for Engine::Load and Engine::Read. They are apart so that no query is behind a write.
-  ThreadPool writers;
-  ThreadPool preparers;
+  ThreadPool managers;   // Create and delete sets.
+  ThreadPool preparers;  // Open the queries that wait for the device first.
 };
 
 }  // namespace vernier::server

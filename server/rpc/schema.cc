@@ -47,10 +47,15 @@ absl::StatusOr<Schema> ParseSchema(const v1::CreateSetRequest& request) {
   if (proto.box_size() > kMaxPeriodicDimension) {
     return InvalidField("schema.box may have at most ", kMaxPeriodicDimension, " axes.");
   }
+  if (!v1::IdType_IsValid(proto.id_type())) {
+    return InvalidField("schema.id_type must be ID_TYPE_INT64 or ID_TYPE_STRING.");
+  }
 
   Schema schema = {.name = request.name(),
                    .dim = proto.dimension(),
-                   .box = {proto.box().begin(), proto.box().end()}};
+                   .box = {proto.box().begin(), proto.box().end()},
+                   .string_ids = proto.id_type() == v1::ID_TYPE_STRING,
+                   .ephemeral = proto.ephemeral()};
   VERNIER_ASSIGN_OR_RETURN(
       schema.type, ParseType(proto.data_type(), kernels::DataType::kFloat64, "schema.data_type"));
   for (const v1::Metric& metric : proto.metrics()) {
@@ -77,6 +82,8 @@ v1::PointSet ToProto(const Snapshot& set, Parameters parameters) {
   v1::Schema& schema = *proto.mutable_schema();
   schema.set_dimension(set.schema->dim);
   schema.set_data_type(ToProto(set.schema->type));
+  schema.set_id_type(set.schema->string_ids ? v1::ID_TYPE_STRING : v1::ID_TYPE_INT64);
+  schema.set_ephemeral(set.schema->ephemeral);
   for (const kernels::Metric& metric : set.metrics()) {
     *schema.add_metrics() = ToProto(metric, parameters);
   }

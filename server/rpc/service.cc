@@ -11,7 +11,9 @@
 #include "server/out_of_memory.h"
 #include "server/quote.h"
 #include "server/rpc/errors.h"
+#include "server/rpc/parse_budget.h"
 #include "server/rpc/pipeline.h"
+#include "server/rpc/read_reply.h"
 #include "server/rpc/reply_stream.h"
 #include "server/rpc/schema.h"
 #include "server/rpc/tagged.h"
@@ -61,26 +63,49 @@ absl::Status GetStats(Runtime& runtime, const v1::GetStatsRequest& /*request*/,
   return absl::OkStatus();
 }
 
-// These calls are brief, so they are served even when no more streams are admitted.
+template <typename Request>
+absl::StatusOr<Budget::Lease> Receive(Call& call, Request& request) {
+  const grpc::ByteBuffer bytes = call.TakeMessage();
+  VERNIER_ASSIGN_OR_RETURN(Budget::Lease lease,
+                           ReserveToParse(bytes, *Request::descriptor(), call.runtime().staging));
+  VERNIER_RETURN_IF_ERROR(Parse(bytes, request));
+  return lease;
+}
+
+// By itself it is served even when no more calls are admitted, as it is brief.
 template <typename Request, typename Response>
 auto Unary(absl::Status (*handle)(Runtime&, const Request&, Response&)) {
   return [handle](const std::shared_ptr<Call>& call) {
-    const absl::Status status = CatchOutOfMemory([&]() -> absl::Status {
+    FinishWith(*call, CatchOutOfMemory([&]() -> absl::StatusOr<Response> {
       Request request;
       Response response;
-      VERNIER_RETURN_IF_ERROR(Parse(call->TakeMessage(), request));
+      VERNIER_ASSIGN_OR_RETURN(const Budget::Lease lease, Receive(*call, request));
+      VERNIER_RETURN_IF_ERROR(call->origin().Check(Clock::now()));
       VERNIER_RETURN_IF_ERROR(handle(call->runtime(), request, response));
-      call->WriteAndFinish(Serialize(response));
-      return absl::OkStatus();
-    });
-    if (!status.ok()) call->Finish(ToGrpc(status));
+      return response;
+    }));
   };
 }
 
-Part<v1::ListSetsResponse> Describe(const std::vector<Catalog::Version>& versions) {
+// For a call that waits for the disk.
+template <typename Serve>
+auto OffTheNetwork(Serve serve) {
+  return [serve](const std::shared_ptr<Call>& call) {
+    if (const absl::Status admitted = call->Admit(); !admitted.ok()) {
+      return call->Finish(ToGrpc(admitted));
+    }
+    call->runtime().managers.Post([=] { serve(call); });
+  };
+}
+
+Part<v1::ListSetsResponse> Describe(const std::vector<Catalog::Listed>& listed) {
   std::vector<v1::PointSet> sets;  // Unlike the versions, these keep no points resident.
-  sets.reserve(versions.size());
-  for (const Catalog::Version& version : versions) sets.push_back(ToProto(*version));
+  sets.reserve(listed.size());
+  for (const auto& [name, version] : listed) {
+    v1::PointSet& set = sets.emplace_back(version.ok() ? ToProto(**version) : v1::PointSet());
+    set.set_name(name);
+    if (!version.ok()) *set.mutable_error() = ToErrorStatus(version.status());
+  }
   return [sets = std::move(sets), next = size_t{0}](v1::ListSetsResponse& message) mutable {
     constexpr int64_t kFraming = 4;
     for (int64_t room = kMessagePayload; next < sets.size(); ++next) {
@@ -102,6 +127,25 @@ void WritePoints(const std::shared_ptr<Call>& call) {
   std::make_shared<UploadStream>(call)->Start();
 }
 
+void RemovePoints(const std::shared_ptr<Call>& call) {
+  const absl::Status status = CatchOutOfMemory([&]() -> absl::Status {
+    VERNIER_RETURN_IF_ERROR(call->Admit());
+    v1::DeletePointsRequest request;
+    VERNIER_ASSIGN_OR_RETURN(const std::shared_ptr<Budget> lease, Receive(*call, request));
+    return DeletePoints(request, call->runtime().resources,
+                        [call, lease](const auto& response) { FinishWith(*call, response); });
+  });
+  if (!status.ok()) call->Finish(ToGrpc(status));
+}
+
+void ReadPoints(const std::shared_ptr<Call>& call) {
+  const auto stream = ReplyStream<v1::ReadPointsRequest, v1::ReadPointsResponse>::Accept(call);
+  if (!stream) return;
+  call->runtime().preparers.Post([stream, &resources = call->runtime().resources] {
+    stream->StartReply(CatchOutOfMemory([&] { return ReadBack(stream->request(), resources); }));
+  });
+}
+
 template <typename Request, typename Response>
 void Query(const std::shared_ptr<Call>& call) {
   if (const auto stream = ReplyStream<Request, Response>::Accept(call)) {
@@ -116,11 +160,13 @@ void PipeQueries(const std::shared_ptr<Call>& call) {
 }  // namespace
 
 std::vector<Method> Methods() {
-  return {{"CreateSet", Unary(CreateSet)},
+  return {{"CreateSet", OffTheNetwork(Unary(CreateSet))},
           {"GetSet", Unary(GetSet)},
           {"ListSets", ListSets},
-          {"DeleteSet", Unary(DeleteSet)},
+          {"DeleteSet", OffTheNetwork(Unary(DeleteSet))},
           {"WritePoints", WritePoints},
+          {"DeletePoints", RemovePoints},
+          {"ReadPoints", ReadPoints},
           {"Nearest", Query<v1::NearestRequest, v1::NearestResponse>},
           {"Radius", Query<v1::RadiusRequest, v1::RadiusResponse>},
           {"Matrix", Query<v1::MatrixRequest, v1::MatrixResponse>},

@@ -18,6 +18,7 @@
 #include "server/out_of_memory.h"
 #include "server/rpc/bundle.h"
 #include "server/rpc/errors.h"
+#include "server/rpc/parse_budget.h"
 #include "server/rpc/responder.h"
 #include "server/status_macros.h"
 #include "vernier/v1/pipeline.pb.h"
@@ -271,7 +272,15 @@ absl::StatusOr<Queries> ParseQueries(grpc::ByteBuffer& bytes, Message& message) 
 absl::StatusOr<Pipeline::Starters> ReadQueries(const std::shared_ptr<Pipeline>& pipeline,
                                                grpc::ByteBuffer bytes) {
   const auto message = std::make_shared<Message>(pipeline);
+  // Counting would double the cost of parsing the usual message, whose worst case is small.
+  constexpr size_t kTrustedBytes = 1 << 20;
+  if (bytes.Length() > kTrustedBytes) {
+    VERNIER_ASSIGN_OR_RETURN(message->lease,
+                             ReserveToParse(bytes, *v1::PipelineRequest::descriptor(),
+                                            pipeline->call().runtime().staging));
+  }
   VERNIER_ASSIGN_OR_RETURN(Queries queries, ParseQueries(bytes, *message));
+  message->lease.reset();
 
   // Raw points lie outside the arena, and bundles copy theirs.
   absl::StatusOr<Budget::Lease> lease = pipeline->call().runtime().staging.Reserve(

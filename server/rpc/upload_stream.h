@@ -9,18 +9,19 @@
 #include "server/out_of_memory.h"
 #include "server/rpc/call.h"
 #include "server/rpc/errors.h"
+#include "server/rpc/parse_budget.h"
 #include "server/rpc/upload.h"
 #include "server/status_macros.h"
 #include "vernier/v1/sets.pb.h"
 
 namespace vernier::server {
 
-// Reads messages until there are no more, then commits on a writer's thread. It checks one message
+// Reads messages until there are no more, then commits. It checks one message
 // while the next arrives.
 class UploadStream : public std::enable_shared_from_this<UploadStream> {
  public:
   explicit UploadStream(std::shared_ptr<Call> call)
-      : call_(std::move(call)), upload_(call_->runtime().catalog, call_->runtime().staging) {}
+      : call_(std::move(call)), upload_(call_->runtime().resources) {}
 
   void Start() {
     FinishUnless(call_->Admit());
@@ -35,15 +36,14 @@ class UploadStream : public std::enable_shared_from_this<UploadStream> {
   void OnRead(bool ok) {
     const std::scoped_lock lock(mutex_);  // Keeps the messages in order.
     if (finished_) return;
-    if (!ok) {
-      return call_->runtime().writers.Post([self = shared_from_this()] {
-        self->FinishUnless(CatchOutOfMemory([&] { return self->Commit(); }));
-      });
-    }
+    if (!ok) return FinishUnless(CatchOutOfMemory([&] { return Commit(); }));
     const grpc::ByteBuffer bytes = call_->TakeMessage();
     Read();
     FinishUnless(CatchOutOfMemory([&]() -> absl::Status {
       v1::WritePointsRequest message;
+      VERNIER_ASSIGN_OR_RETURN(
+          const Budget::Lease lease,
+          ReserveToParse(bytes, *message.GetDescriptor(), call_->runtime().staging));
       VERNIER_RETURN_IF_ERROR(Parse(bytes, message));
       return upload_.Add(message);
     }));
@@ -51,9 +51,8 @@ class UploadStream : public std::enable_shared_from_this<UploadStream> {
 
   absl::Status Commit() {
     VERNIER_RETURN_IF_ERROR(call_->origin().Check(Clock::now()));
-    VERNIER_ASSIGN_OR_RETURN(const v1::WritePointsResponse response, upload_.Commit());
-    call_->WriteAndFinish(Serialize(response));
-    return absl::OkStatus();
+    return upload_.Commit(
+        [self = shared_from_this()](const auto& response) { FinishWith(*self->call_, response); });
   }
 
   void FinishUnless(const absl::Status& status) {

@@ -1,13 +1,17 @@
 #include "server/scheduler/batch.h"
 
 #include <algorithm>
+#include <cstddef>
+#include <functional>
 #include <iterator>
 #include <numeric>
 #include <ranges>
 #include <span>
+#include <utility>
 #include <variant>
 #include <vector>
 
+#include "server/scheduler/joined_rows.h"
 #include "server/status_macros.h"
 
 namespace vernier::server {
@@ -17,51 +21,106 @@ using kernels::Goal;
 
 const Search& SearchOf(const Entry& entry) { return std::get<Search>(entry.job.slice.work); }
 
-// One with the same data and metric, and no queries yet.
-Search Like(const Search& search, Goal goal) {
-  return {.data = search.data, .metric = search.metric, .goal = goal};
+bool Same(const kernels::Reach& a, const kernels::Reach& b) {
+  const auto& [limit, max_distance, excluded_id, after] = a;
+  return b.limit == limit && b.max_distance == max_distance && b.excluded_id == excluded_id &&
+         b.after == after;
 }
 
-void Append(Search& all, const Search& more) {
-  all.count += more.count;
-  all.queries.insert(all.queries.end(), more.queries.begin(), more.queries.end());
-  all.reaches.insert(all.reaches.end(), more.reaches.begin(), more.reaches.end());
-  all.reaches.resize(all.count, more.reaches.back());  // If it gave one for all.
-}
+// Searches of one version, end to end.
+class Joint {
+ public:
+  Joint(const Search& like, Goal goal) : like_(like), goal_(goal) {}
 
-absl::StatusOr<kernels::SearchResult> Run(kernels::Engine& engine, const Search& search) {
-  // One reach for all spares the device a copy and a pass.
-  const auto is_first = [&](const kernels::Reach& reach) {
-    const auto& [limit, max_distance, excluded_id, after] = search.reaches.front();
-    return reach.limit == limit && reach.max_distance == max_distance &&
-           reach.excluded_id == excluded_id && reach.after == after;
-  };
-  const std::span<const kernels::Reach> reaches = search.reaches;
-  return engine.Search(
-      {.set = search.data->segments,
-       .metric = search.metric,
-       .goal = search.goal,
-       .queries = search.queries,
-       .reaches = std::ranges::all_of(reaches, is_first) ? reaches.first(1) : reaches});
-}
+  int64_t count() const { return count_; }
+  const kernels::Reach& ReachOf(int64_t query) const {
+    return reaches_[std::min(query, std::ssize(reaches_) - 1)];
+  }
+
+  void Append(const Search& more) {
+    if (!more.denied.empty()) denied_.resize(count_);
+    denied_.insert(denied_.end(), more.denied.begin(), more.denied.end());
+    queries_.insert(queries_.end(), more.queries.begin(), more.queries.end());
+    reaches_.resize(count_, reaches_.empty() ? kernels::Reach() : reaches_.back());
+    reaches_.insert(reaches_.end(), more.reaches.begin(), more.reaches.end());
+    const std::span<const kernels::LiveSegment> view =
+        more.view && more.view != more.data ? more.view->segments : kUnfiltered;
+    if (filters_.empty() || filters_.back().set.data() != view.data())
+      filters_.push_back({0, view});
+    filters_.back().queries += more.count;
+    count_ += more.count;
+  }
+
+  absl::StatusOr<kernels::SearchResult> Run(kernels::Engine& engine) {
+    VERNIER_RETURN_IF_ERROR(JoinResidentRows(engine));
+    if (!denied_.empty()) denied_.resize(count_);
+    kernels::SearchRequest request = {like_.data->segments, like_.metric, goal_, queries_};
+    request.denied_ids = denied_;
+    // One reach for all spares the device a copy and a pass.
+    const bool uniform = std::ranges::all_of(reaches_, std::bind_front(Same, reaches_.front()));
+    if (!uniform) reaches_.resize(count_, reaches_.back());
+    request.reaches = std::span(reaches_).first(uniform ? 1 : count_);
+    if (filters_.size() > 1) {
+      request.filters = filters_;
+    } else if (!filters_.front().set.empty()) {
+      request.set = filters_.front().set;
+    }
+    return engine.Search(request);
+  }
+
+ private:
+  static constexpr std::span<const kernels::LiveSegment> kUnfiltered = {};
+  static constexpr ptrdiff_t kFewRuns = 2;  // These cost the engine less than a copy would.
+
+  absl::Status JoinResidentRows(kernels::Engine& engine) {
+    const auto differ = [](const kernels::QueryRows& a, const kernels::QueryRows& b) {
+      const auto* one = std::get_if<kernels::SegmentRows>(&a);
+      const auto* other = std::get_if<kernels::SegmentRows>(&b);
+      return !one || !other || one->segment->type() != other->segment->type();
+    };
+    auto kept = queries_.begin();
+    for (auto first = queries_.begin(); first != queries_.end();) {
+      const auto last =
+          std::min(std::adjacent_find(first, queries_.end(), differ), queries_.end() - 1);
+      if (last - first < kFewRuns) {
+        *kept++ = *first++;
+        continue;
+      }
+      VERNIER_ASSIGN_OR_RETURN(JoinedRows joined, JoinedRows::Of({first, last + 1}, engine));
+      *kept++ = copies_.emplace_back(std::move(joined)).rows;
+      first = last + 1;
+    }
+    queries_.erase(kept, queries_.end());
+    return absl::OkStatus();
+  }
+
+  const Search& like_;
+  Goal goal_;
+  int64_t count_ = 0;
+  std::vector<kernels::QueryRows> queries_;
+  std::vector<kernels::Reach> reaches_;  // The last also stands for the queries after it.
+  std::vector<std::span<const int64_t>> denied_;
+  std::vector<kernels::Filtered> filters_;
+  std::vector<JoinedRows> copies_;
+};
 
 // Gives totals to the searches that want them, after `all` of them were only listed. A list that
 // is short of its limit is its own total, so only searches with a full one need counting.
-absl::Status AddTotals(kernels::Engine& engine, const Entries& batch, const Search& all,
+absl::Status AddTotals(kernels::Engine& engine, const Entries& batch, const Joint& all,
                        kernels::SearchResult& found) {
   found.totals = found.counts;
-  Search again = Like(all, Goal::kCount);
+  Joint again(SearchOf(batch.front()), Goal::kCount);
   std::vector<int64_t> places;
   for (const Entry& entry : batch) {
     const Search& search = SearchOf(entry);
     const auto queries = std::views::iota(entry.first, entry.first + search.count);
-    const auto is_full = [&](int64_t i) { return found.counts[i] == all.reaches[i].limit; };
+    const auto is_full = [&](int64_t i) { return found.counts[i] == all.ReachOf(i).limit; };
     if (search.goal == Goal::kList || std::ranges::none_of(queries, is_full)) continue;
-    Append(again, search);
+    again.Append(search);
     std::ranges::copy(queries, std::back_inserter(places));
   }
   if (places.empty()) return absl::OkStatus();
-  VERNIER_ASSIGN_OR_RETURN(const kernels::SearchResult counted, Run(engine, again));
+  VERNIER_ASSIGN_OR_RETURN(const kernels::SearchResult counted, again.Run(engine));
   for (size_t i = 0; i < places.size(); ++i) found.totals[places[i]] = counted.totals[i];
   return absl::OkStatus();
 }
@@ -79,17 +138,15 @@ bool CanShare(const Slice& a, const Slice& b) {
 
 absl::StatusOr<kernels::SearchResult> SearchTogether(kernels::Engine& engine, Entries& batch) {
   const Search& first = SearchOf(batch.front());
-  if (batch.size() == 1) return Run(engine, first);
-
   // To count for a query that has no radius would score every point, so a mixed batch only lists.
   const bool mixed = std::ranges::any_of(
       batch, [&](const Entry& entry) { return SearchOf(entry).goal != first.goal; });
-  Search all = Like(first, mixed ? Goal::kList : first.goal);
+  Joint all(first, mixed ? Goal::kList : first.goal);
   for (Entry& entry : batch) {
-    entry.first = all.count;
-    Append(all, SearchOf(entry));
+    entry.first = all.count();
+    all.Append(SearchOf(entry));
   }
-  VERNIER_ASSIGN_OR_RETURN(kernels::SearchResult found, Run(engine, all));
+  VERNIER_ASSIGN_OR_RETURN(kernels::SearchResult found, all.Run(engine));
   if (mixed) {
     VERNIER_RETURN_IF_ERROR(AddTotals(engine, batch, all, found));
   }

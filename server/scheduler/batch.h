@@ -9,8 +9,8 @@
 
 namespace vernier::server {
 
-// Whether both are searches of one version with one metric, and both list or both count. Their k
-// and radii may differ. Marks cannot be told apart by query, so they never share.
+// Whether both are searches of one version with one metric, and both list or both count. Their k,
+// radii and filters may differ. Marks cannot be told apart by query, so they never share.
 bool CanShare(const Slice& a, const Slice& b);
 
 // Answers the searches of `batch`, which can share, as one. Notes where each one's queries start.

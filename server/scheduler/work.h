@@ -6,6 +6,7 @@
 #include <functional>
 #include <list>
 #include <memory>
+#include <span>
 #include <stop_token>
 #include <variant>
 #include <vector>
@@ -26,12 +27,14 @@ inline Clock::time_point DeadlineAfter(std::chrono::microseconds timeout, Clock:
 
 // Neighbour queries, which may share a launch with others. The rows are borrowed.
 struct Search {
-  std::shared_ptr<const Snapshot> data;
+  Version data;
   kernels::Metric metric;
   kernels::Goal goal = kernels::Goal::kList;
   std::vector<kernels::QueryRows> queries;
   std::vector<kernels::Reach> reaches;  // One for each query, or one for all.
   int64_t count = 0;                    // Of queries.
+  Version view;  // If it is neither null nor `data`: the points of that which pass a filter.
+  std::vector<std::span<const int64_t>> denied;  // Ids: a list for each query, or no lists.
 };
 
 // Any other use of the device, which is a launch of its own.

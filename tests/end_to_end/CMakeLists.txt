@@ -1,8 +1,16 @@
 add_library(vernier_test_server INTERFACE)
-target_link_libraries(vernier_test_server INTERFACE vernier_server vernier_test_support)
+target_link_libraries(vernier_test_server INTERFACE vernier_server vernier_fake_disk vernier_test_support)
+
+add_executable(vernier-faulty-server faulty_server.cc)
+target_link_libraries(vernier-faulty-server PRIVATE vernier_program)
+
+add_library(vernier_test_caller STATIC caller.cc process.cc)
+target_link_libraries(vernier_test_caller PUBLIC vernier_proto vernier_test_support GTest::gmock)
+target_compile_options(vernier_test_caller PRIVATE $<$<CONFIG:Release>:-O1>)
 
 vernier_test(vernier-end-to-end-tests
-  SOURCES caller.cc errors_test.cc load_test.cc metrics_test.cc out_of_memory_test.cc
-          pipeline_test.cc process.cc process_test.cc queries_test.cc reductions_test.cc sets_test.cc
-  LIBRARIES vernier_test_server vernier_health_proto)
-add_dependencies(vernier-end-to-end-tests vernier-server)
+  SOURCES errors_test.cc live_test.cc load_test.cc metrics_test.cc model_test.cc
+          out_of_memory_test.cc pipeline_test.cc process_test.cc queries_test.cc reductions_test.cc
+          sets_test.cc
+  LIBRARIES vernier_test_caller vernier_test_server vernier_health_proto)
+add_dependencies(vernier-end-to-end-tests vernier-server vernier-faulty-server)

@@ -1,6 +1,7 @@
 #include "tests/end_to_end/caller.h"
 
 #include <cstddef>
+#include <cstdlib>
 #include <iomanip>
 #include <thread>
 
@@ -24,6 +25,15 @@ constexpr size_t kMaxMessageBytes = 1 << 20;
 template <typename T, typename Range>
 void Extend(std::vector<T>& to, const Range& from) {
   to.insert(to.end(), from.begin(), from.end());
+}
+
+template <typename Numbers, typename Strings>
+void ExtendIds(std::vector<int64_t>& ids, std::vector<std::string>& string_ids,
+               const Numbers& numbers, const Strings& strings) {
+  EXPECT_TRUE(numbers.empty() || strings.empty());
+  Extend(ids, numbers);
+  Extend(string_ids, strings);
+  for (const std::string& text : strings) ids.push_back(std::strtoll(text.c_str(), nullptr, 10));
 }
 
 class Assembler {
@@ -66,22 +76,32 @@ class Assembler {
     EXPECT_TRUE(!message.has_counts() ||
                 message.counts().first_query() == std::ssize(answer_.totals));
     Extend(answer_.totals, message.counts().totals());
-    Extend(answer_.query_ids, message.counts().query_ids());
-    Extend(answer_.ids, message.reached().ids());
+    AddQueryIds(message.counts().query_ids(), message.counts().query_string_ids());
+    AddIds(message.reached().ids(), message.reached().string_ids());
+  }
+
+  void AddIds(const auto& numbers, const auto& strings) {
+    ExtendIds(answer_.ids, answer_.string_ids, numbers, strings);
+  }
+
+  void AddQueryIds(const auto& numbers, const auto& strings) {
+    ExtendIds(answer_.query_ids, answer_.query_string_ids, numbers, strings);
   }
 
   void Add(const v1::NeighborLists& part) {
     std::vector<List>& lists = answer_.lists;
     ASSERT_EQ(part.first_query(), std::ssize(lists) - (continues_ ? 1 : 0));
     ASSERT_EQ(part.offset(), continues_ ? std::ssize(lists.back()) : 0);
+    std::vector<int64_t> ids;
+    ExtendIds(ids, answer_.string_ids, part.ids(), part.string_ids());
     int hit = 0;
     for (int i = 0; i < part.sizes_size(); ++i) {
       if (i > 0 || !continues_) StartList(part, i);
       for (uint32_t left = part.sizes(i); left > 0; --left, ++hit) {
-        lists.back().push_back({part.distances().empty() ? 0 : part.distances(hit), part.ids(hit)});
+        lists.back().push_back({part.distances().empty() ? 0 : part.distances(hit), ids.at(hit)});
       }
     }
-    EXPECT_EQ(hit, part.ids_size());
+    EXPECT_EQ(hit, std::ssize(ids));
     continues_ = part.continues();
   }
 
@@ -89,6 +109,8 @@ class Assembler {
     answer_.lists.emplace_back();
     if (!part.totals().empty()) answer_.totals.push_back(part.totals(index));
     if (!part.query_ids().empty()) answer_.query_ids.push_back(part.query_ids(index));
+    if (part.query_string_ids().empty()) return;
+    AddQueryIds(std::vector<int64_t>(), std::vector{part.query_string_ids(index)});
   }
 
   void Add(const v1::MatrixResponse& message) {
@@ -97,8 +119,8 @@ class Assembler {
     EXPECT_EQ(
         message.first_row() * (paired_ ? 1 : answer_.header.data_count()) + message.first_column(),
         std::ssize(answer_.entries));
-    Extend(answer_.query_ids, message.row_ids());
-    Extend(answer_.ids, message.column_ids());
+    AddQueryIds(message.row_ids(), message.row_string_ids());
+    AddIds(message.column_ids(), message.column_string_ids());
     if (answer_.type == v1::DATA_TYPE_FLOAT32) {
       Extend(answer_.entries, message.float32());
     } else {
@@ -111,8 +133,8 @@ class Assembler {
     EXPECT_EQ(part.first_query(), std::ssize(answer_.entries));
     Extend(answer_.totals, part.counts());
     Extend(answer_.entries, part.values());
-    Extend(answer_.ids, part.ids());
-    Extend(answer_.query_ids, part.query_ids());
+    AddIds(part.ids(), part.string_ids());
+    AddQueryIds(part.query_ids(), part.query_string_ids());
     Extend(answer_.totals, message.pair_counts().counts());
     answer_.total = message.total();
   }
@@ -213,7 +235,42 @@ SetResult Caller::Write(const std::vector<Proto<v1::WritePointsRequest>>& messag
   const auto writer = stub_->WritePoints(&context, &response);
   for (const auto& [message] : messages) writer->Write(message);
   writer->WritesDone();
-  return {Ending(writer->Finish()), response.set(), response.first_id()};
+  return {Ending(writer->Finish()), response.set(), response.first_id(), response.version()};
+}
+
+SetResult Caller::DeletePoints(const Proto<v1::DeletePointsRequest>& request) const {
+  grpc::ClientContext context;
+  v1::DeletePointsResponse response;
+  return {Ending(stub_->DeletePoints(&context, request.message, &response)), response.set(), 0,
+          response.version(), response.deleted_count()};
+}
+
+Answer Caller::Read(const Proto<v1::ReadPointsRequest>& request) const {
+  grpc::ClientContext context;
+  const auto reader = stub_->ReadPoints(&context, request.message);
+  Answer answer;
+  int64_t dim = 0;
+  for (v1::ReadPointsResponse message; reader->Read(&message); ++answer.messages) {
+    EXPECT_LE(message.ByteSizeLong(), kMaxMessageBytes);
+    EXPECT_EQ(message.has_set(), answer.messages == 0);
+    if (message.has_set()) {
+      dim = message.set().schema().dimension();
+      answer.header.set_data_version(message.set().version());
+      answer.header.set_data_count(message.row_count());
+    }
+    EXPECT_EQ(message.first_row() * dim + message.first_column(), std::ssize(answer.entries));
+    Extend(answer.entries, message.float32());
+    Extend(answer.entries, message.float64());
+    ExtendIds(answer.ids, answer.string_ids, message.ids().ids(), message.ids().string_ids());
+    for (const v1::LabelList& list : message.labels()) {
+      Extend(answer.labels.emplace_back(), list.labels());
+    }
+    EXPECT_TRUE(message.labels().empty() || answer.labels.size() == answer.ids.size());
+    answer.labels.resize(answer.ids.size());
+    EXPECT_EQ(std::ssize(answer.ids), (std::ssize(answer.entries) + dim - 1) / dim);
+  }
+  static_cast<Ending&>(answer) = Ending(reader->Finish());
+  return answer;
 }
 
 void Caller::Append(const std::string& name, kernels::PointsView points) const {

@@ -77,6 +77,10 @@ struct Answer : Ending {
   v1::DataType type = v1::DATA_TYPE_UNSPECIFIED;
   std::vector<double> entries;  // Of a matrix, or each query's reduction.
   v1::ReducedTotal total;
+  // String ids as they came. The fields above have the numbers that they start with.
+  std::vector<std::string> string_ids;
+  std::vector<std::string> query_string_ids;
+  std::vector<std::vector<std::string>> labels;  // Of each point that was read.
 };
 
 // A whole Pipeline call.
@@ -88,6 +92,8 @@ struct Answers : Ending {
 struct SetResult : Ending {
   v1::PointSet set;
   int64_t first_id = 0;
+  int64_t version = 0;
+  int64_t deleted = 0;
 };
 
 MATCHER(Succeeds, "") { return arg.ok(); }
@@ -114,6 +120,9 @@ class Caller {
   Ending Delete(const std::string& name) const;
   std::vector<std::string> ListNames() const;
   SetResult Write(const std::vector<Proto<v1::WritePointsRequest>>& messages) const;
+  SetResult DeletePoints(const Proto<v1::DeletePointsRequest>& request) const;
+  // The answer has the ids, labels and entries, and the version and the count in its header.
+  Answer Read(const Proto<v1::ReadPointsRequest>& request) const;
 
   // These two expect to succeed. Load creates the set, with the points' dimension and type.
   void Append(const std::string& name, kernels::PointsView points) const;

@@ -67,7 +67,7 @@ TEST_P(ErrorsTest, RowsOutsideTheMetricsDomainAreNamed) {
     // A set that did not declare the metric takes the row, and then refuses the metric.
     ASSERT_THAT(write("plain", ""), Succeeds());
     EXPECT_THAT(call().Matrix("data { set: 'plain' } metric " + kind),
-                IsInvalid("UNDEFINED_DISTANCE", words));
+                IsInvalid("UNDEFINED_DISTANCE", ("id" + std::string(words).substr(3)).c_str()));
     EXPECT_THAT(call().Matrix("data { subset { set: 'plain' ids: 0 } } metric " + kind),
                 Succeeds());
     call().Delete("plain");

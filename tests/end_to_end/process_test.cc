@@ -2,11 +2,13 @@
 #include "tests/end_to_end/process.h"
 
 #include <csignal>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "grpc/health/v1/health.grpc.pb.h"
+#include "tests/client/files.h"
 #include "tests/end_to_end/service_test.h"
 
 namespace vernier::test {
@@ -22,14 +24,30 @@ class ProcessTest : public BackendTest {
   void SetUp() override {
     BackendTest::SetUp();
     if (IsSkipped() || HasFailure()) return;
-    server_.emplace(Command("127.0.0.1:0"));
+    Start();
+  }
+
+  void Start(const std::string& program = "vernier-server") {
+    server_.reset();
+    server_.emplace(Command("127.0.0.1:0", "data", program));
     address_ = server().ReadAfter("Listening on ");
     ASSERT_NE(address_, "") << server().output();
   }
 
-  static std::vector<std::string> Command(const std::string& listen) {
+  std::vector<std::string> Command(const std::string& listen, const std::string& directory,
+                                   const std::string& program = "vernier-server") const {
     const char* backend = GetParam().backend == kernels::Backend::kCpu ? "cpu" : "cuda";
-    return {Sibling("vernier-server"), "--listen", listen, "--backend", backend, "--grace", "0.1"};
+    return {Sibling(program),
+            "--listen",
+            listen,
+            "--backend",
+            backend,
+            "--grace",
+            "0.1",
+            "--device-memory",
+            "1GB",
+            "--data-dir",
+            scratch_.path() / directory};
   }
 
   Process& server() { return *server_; }
@@ -45,6 +63,7 @@ class ProcessTest : public BackendTest {
   }
 
  private:
+  Scratch scratch_;
   std::optional<Process> server_;
   std::string address_;
 };
@@ -56,7 +75,8 @@ TEST_P(ProcessTest, StopsOnSigtermDespiteAHalfSentWriteAndAnIdleStream) {
   grpc::ClientContext writing;
   v1::WritePointsResponse response;
   const auto writer = caller.stub().WritePoints(&writing, &response);
-  ASSERT_TRUE(writer->Write(Parse<v1::WritePointsRequest>("header { set: 'line' }")));
+  ASSERT_TRUE(writer->Write(
+      Parse<v1::WritePointsRequest>("header { set: 'line' } points { dimension: 1 float32: 7 }")));
 
   grpc::ClientContext piping;
   const auto pipeline = caller.stub().Pipeline(&piping);
@@ -77,10 +97,41 @@ TEST_P(ProcessTest, StopsOnSigtermDespiteAHalfSentWriteAndAnIdleStream) {
   EXPECT_EQ(pipeline->Finish().error_message(), "The server is stopping.");
   ASSERT_TRUE(watch->Read(&state));
   EXPECT_EQ(state.status(), HealthCheckResponse::NOT_SERVING);
+
+  Start();
+  EXPECT_THAT(Caller(address()).Read("set: 'line'").entries, ::testing::ElementsAre(0, 1, 2));
+}
+
+TEST_P(ProcessTest, AStickyErrorOrAHangTurnsHealthOffFailsCallsAndEndsTheProcess) {
+  for (const int fault : {SIGUSR1, SIGUSR2}) {
+    Start("vernier-faulty-server");
+    const Caller caller(address());
+    const std::string name = std::to_string(fault);
+    caller.Load(name, Line(3));
+    grpc::ClientContext watching;
+    const auto health = Health::NewStub(caller.channel());
+    const auto watch = health->Watch(&watching, {});
+    HealthCheckResponse state;
+    ASSERT_TRUE(watch->Read(&state));
+
+    server().Signal(fault);
+    const Answer answer = caller.Nearest("k: 1 data { set: '" + name + "' }");
+    EXPECT_THAT(answer.code, ::testing::AnyOf(grpc::UNAVAILABLE, grpc::INTERNAL)) << answer;
+    ASSERT_TRUE(watch->Read(&state));
+    EXPECT_EQ(state.status(), HealthCheckResponse::NOT_SERVING);
+    EXPECT_EQ(server().Wait(), 1);
+    EXPECT_THAT(server().output(), HasSubstr("The device has failed"));
+  }
+}
+
+TEST_P(ProcessTest, ASecondServerOnTheDataDirectoryRefusesToStart) {
+  Process second(Command("127.0.0.1:0", "data"));
+  EXPECT_EQ(second.Wait(), 1);
+  EXPECT_THAT(second.output(), HasSubstr("Another server is using the data directory"));
 }
 
 TEST_P(ProcessTest, ASecondServerOnThePortRefusesToStart) {
-  Process second(Command(address()));
+  Process second(Command(address(), "other"));
   EXPECT_EQ(second.Wait(), 1);
   EXPECT_THAT(second.output(), HasSubstr("Cannot listen on " + address()));
 }
@@ -115,17 +166,23 @@ TEST_P(ProcessTest, GrpcurlCreatesFillsAndQueriesASetThroughReflection) {
 }
 
 TEST(ServerFlagsTest, AutoSaysWhatItChoseAndVariablesStandForFlags) {
-  Process server({"env", "VERNIER_LISTEN=127.0.0.1:0", "VERNIER_BACKEND=auto",
+  const Scratch home;
+  Process server({"env", "--unset=VERNIER_DATA_DIR", "XDG_DATA_HOME=" + home.path().string(),
+                  "VERNIER_LISTEN=127.0.0.1:0", "VERNIER_BACKEND=auto",
+                  "VERNIER_DEVICE_MEMORY=300MB",
                   "CUDA_VISIBLE_DEVICES=", Sibling("vernier-server")});
   EXPECT_THAT(server.ReadAfter("Listening on "), ::testing::Not(HasSubstr(":7450")));
   EXPECT_THAT(server.output(), AllOf(HasSubstr("Not using a GPU"), HasSubstr("Computing on CPU")));
+  EXPECT_THAT(server.output(), AllOf(HasSubstr("with 300 MB"), HasSubstr(home.path() / "vernier")));
+  EXPECT_TRUE(std::filesystem::exists(home.path() / "vernier/LOCK"));
   server.Signal(SIGINT);
   EXPECT_EQ(server.Wait(), 0);
 }
 
 TEST(ServerFlagsTest, CudaWithoutAGpuIsAnError) {
+  const Scratch scratch;
   Process server({"env", "CUDA_VISIBLE_DEVICES=", Sibling("vernier-server"), "--backend", "cuda",
-                  "--listen", "127.0.0.1:0"});
+                  "--data-dir", scratch.path(), "--listen", "127.0.0.1:0"});
   EXPECT_EQ(server.Wait(), 1) << server.output();
 }
 

@@ -4,7 +4,9 @@
 #include <chrono>
 #include <cstdint>
 #include <future>
+#include <memory>
 #include <optional>
+#include <string>
 #include <thread>
 
 #include "server/options.h"
@@ -66,7 +68,8 @@ class ServiceTest : public BackendTest {
   void TearDown() override {
     if (!server_) return;
     AwaitOpenCalls(0);
-    EXPECT_EQ(server().usage().staged_bytes, 0);
+    for (const std::string& name : call().ListNames()) EXPECT_THAT(call().Delete(name), Succeeds());
+    Await([&] { return server().usage().open_calls == 0 && server().usage().staged_bytes == 0; });
     EXPECT_EQ(server().usage().reply_bytes, 0);
   }
 
@@ -74,8 +77,18 @@ class ServiceTest : public BackendTest {
     return server::SliceOptions::For(GetParam().backend);
   }
 
+  // With no sets.
   void Restart(const server::Options& options) {
-    server_.emplace(GetParam(), options);
+    disk_ = std::make_shared<FakeDisk>();
+    Reboot(options);
+  }
+
+  // With the sets that a loss of power would leave. `on` must outlive the test.
+  void Reboot(const server::Options& options = {.slices = DefaultSlices()},
+              kernels::Engine& on = engine()) {
+    server_.reset();
+    disk_->Crash(FakeDisk::Unsynced::kLost);
+    server_.emplace(on, options, disk_);
     caller_.emplace(server_->address());
   }
 
@@ -89,11 +102,13 @@ class ServiceTest : public BackendTest {
     Await([&] { return server().usage().open_calls == count; });
   }
 
+  FakeDisk& disk() { return *disk_; }
   server::Server& server() { return server_->server(); }
   const Caller& call() { return *caller_; }
   Caller AnotherCaller(int window = 0) { return Caller(server_->address(), window); }
 
  private:
+  std::shared_ptr<FakeDisk> disk_;
   std::optional<TestServer> server_;
   std::optional<Caller> caller_;
 };

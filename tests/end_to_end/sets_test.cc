@@ -37,6 +37,7 @@ TEST_P(SetsTest, CreatesDescribesListsAndDeletes) {
                                                  dimension: 3
                                                  data_type: DATA_TYPE_FLOAT64
                                                  metrics { kind: 1 }
+                                                 id_type: ID_TYPE_INT64
                                                }
                                              )pb")
                                                  .SerializeAsString());

@@ -29,6 +29,7 @@ def data() -> Path:
 def vernier(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Vernier]:
     programs = folder_named_by("VERNIER_BIN")
     command = [str(programs / "vernier-server"), "--listen", "127.0.0.1:0"]
+    command += ["--data-dir", str(tmp_path_factory.mktemp("data"))]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             address = read_address(server)

@@ -1,0 +1,151 @@
+#include "server/catalog/recovery.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <limits>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "server/catalog/apply.h"
+#include "server/catalog/compaction.h"
+#include "server/catalog/records.h"
+#include "server/status_macros.h"
+#include "tbb/parallel_for.h"
+
+namespace vernier::server {
+namespace {
+
+namespace format = storage::format;
+using Records = std::span<const storage::Window::Record>;
+
+// Parsed, a small record takes many times its size.
+constexpr size_t kRecordsAtOnce = 1 << 16;
+// A window's ids, tags, sorting and sorted copy take up to this many times as much as it does.
+constexpr int64_t kWindowsInBudget = 3;
+constexpr int64_t kBytesPerSortedRow = 128;
+
+// Applies records to a set, many at a time, so that it ends up in few segments.
+class Replay {
+ public:
+  explicit Replay(const Workshop& shop) : shop_(shop) {}
+
+  absl::Status Read(storage::RecordReader reader) {
+    while (reader.remaining() > 0) {
+      const int64_t bytes = std::min(reader.remaining(), WindowBytes());
+      const Budget::Lease lease = shop_.host.Overdraw(bytes);
+      VERNIER_ASSIGN_OR_RETURN(const storage::Window window, reader.Next(bytes));
+      for (Records rest = window.records; !rest.empty();) {
+        const size_t count = std::min(rest.size(), kRecordsAtOnce);
+        VERNIER_RETURN_IF_ERROR(Take(rest.first(count), reader));
+        rest = rest.subspan(count);
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  Recovered& state() { return state_; }
+
+ private:
+  // The first record comes alone, since the rest cannot be sized without the schema.
+  int64_t WindowBytes() const {
+    if (!state_.set.schema) return 0;
+    const int64_t row_bytes = state_.set.schema->row_bytes();
+    const int64_t rows =
+        shop_.host.available() / kWindowsInBudget / (row_bytes + kBytesPerSortedRow);
+    return std::min(shop_.layout.window_bytes, std::clamp<int64_t>(rows, 0, 1 << 28) * row_bytes);
+  }
+
+  absl::Status Take(Records records, const storage::RecordReader& reader) {
+    const auto damage = [&](const absl::Status& cause) {
+      return reader.Damage(absl::StrCat("holds what no server wrote (", cause.message(), ")"));
+    };
+    std::vector<format::Record> parsed(records.size());
+    std::vector<size_t> with_rows;
+    for (size_t i = 0; i < records.size(); ++i) {
+      if (!records[i].Parse(parsed[i])) return reader.Damage("has a malformed record");
+      if (absl::Status status = Note(parsed[i]); !status.ok()) return damage(status);
+      if (parsed[i].has_written() || parsed[i].has_deleted()) with_rows.push_back(i);
+    }
+    if (with_rows.empty()) return absl::OkStatus();
+
+    std::vector<absl::StatusOr<Block>> blocks(with_rows.size());
+    tbb::parallel_for(size_t{0}, blocks.size(), [&](size_t i) {
+      blocks[i] = ParseBlock(parsed[with_rows[i]], records[with_rows[i]].values, state_.set);
+    });
+    std::vector<const Block*> sound;
+    for (const absl::StatusOr<Block>& block : blocks) {
+      if (!block.ok()) return damage(block.status());
+      sound.push_back(&*block);
+    }
+    Compact();
+    return Apply(sound, state_.set, shop_);
+  }
+
+  // Takes in a record that has no rows.
+  absl::Status Note(const format::Record& record) {
+    Snapshot& set = state_.set;
+    if (record.has_schema()) {
+      VERNIER_ASSIGN_OR_RETURN(Schema schema, ParseSchema(record.schema()));
+      if (!set.schema) {
+        set.schema = std::make_shared<Schema>(std::move(schema));
+      } else if (std::ranges::any_of(set.metrics(), AwaitsEstimate) &&
+                 schema.dim == set.schema->dim && schema.box == set.schema->box) {
+        set.fitted = std::move(schema.metrics);
+      } else {
+        return absl::DataLossError("a second schema");
+      }
+    }
+    if (!set.schema) return absl::DataLossError("no schema");
+    if (record.kind_case() == format::Record::KIND_NOT_SET) {
+      return absl::DataLossError("an unknown kind of record");
+    }
+    for (const format::Receipt& receipt : record.receipts().receipts()) {
+      state_.receipts.Add(
+          {receipt.request_id(), receipt.fingerprint(), receipt.version(), receipt.result()});
+    }
+    return absl::OkStatus();
+  }
+
+  // Files keep dead rows longer than the device did, and the set might not fit with them.
+  void Compact() {
+    const std::vector<size_t> picks =
+        PickMerge(state_.set, shop_.layout, shop_.layout.merged_bytes);
+    const auto has_dead = [&](size_t pick) { return state_.set.segments[pick].live != nullptr; };
+    if (std::ranges::none_of(picks, has_dead)) return;
+    const absl::StatusOr<Merge> merge = Merge::Run(state_.set, picks, shop_);
+    Snapshot merged = state_.set;
+    if (!merge.ok() || !merge->Install(merged, shop_.engine).ok()) return;
+    state_.set.segments = std::move(merged.segments);
+    state_.set.tags = std::move(merged.tags);
+  }
+
+  const Workshop& shop_;
+  Recovered state_;
+};
+
+}  // namespace
+
+absl::StatusOr<Recovered> Recover(const storage::SetFiles& files, const Workshop& shop) {
+  Replay replay(shop);
+  Snapshot& set = replay.state().set;
+  for (const format::Extent& extent : files.manifest().extents()) {
+    VERNIER_ASSIGN_OR_RETURN(storage::RecordReader reader, files.Read(extent));
+    VERNIER_RETURN_IF_ERROR(replay.Read(std::move(reader)));
+    set.version = extent.version();
+  }
+  set.next_id = files.manifest().next_id();
+  const auto counted = [&](const kernels::LiveSegment& part) {
+    return part.segment->ids().IdOf(part.segment->rows() - 1) < set.next_id ||
+           set.next_id == std::numeric_limits<int64_t>::max();
+  };
+  if (!set.schema || set.schema->name != files.name() || set.version < 1 || set.next_id < 0 ||
+      !std::ranges::all_of(set.segments, counted)) {
+    return absl::DataLossError("Its manifest does not agree with its segment files.");
+  }
+  return std::move(replay.state());
+}
+
+}  // namespace vernier::server

@@ -1,0 +1,57 @@
+#include "server/storage/data_directory.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "server/status_macros.h"
+
+namespace vernier::storage {
+namespace {
+
+absl::Status MakeDurably(FileSystem& files, const std::filesystem::path& path) {
+  if (files.List(path).ok()) return absl::OkStatus();
+  const std::filesystem::path parent = path.has_parent_path() ? path.parent_path() : ".";
+  if (parent != path) VERNIER_RETURN_IF_ERROR(MakeDurably(files, parent));
+  VERNIER_RETURN_IF_ERROR(files.MakeDirectory(path));
+  absl::Status status = files.SyncDirectory(parent);
+  if (!status.ok()) files.Remove(path).IgnoreError();  // Or the next start would trust it.
+  return status;
+}
+
+}  // namespace
+
+absl::StatusOr<DataDirectory> DataDirectory::Open(FileSystem& files, const std::string& path) {
+  DataDirectory directory;
+  directory.files_ = &files;
+  directory.sets_ = std::filesystem::path(path) / "sets";
+  VERNIER_RETURN_IF_ERROR(MakeDurably(files, directory.sets_));
+  auto lock = files.Lock(std::filesystem::path(path) / "LOCK");
+  if (absl::IsAlreadyExists(lock.status())) {
+    return absl::FailedPreconditionError(absl::StrCat("Another server is using the data directory ",
+                                                      path,
+                                                      "; stop it, or give another --data-dir."));
+  }
+  VERNIER_ASSIGN_OR_RETURN(directory.lock_, std::move(lock));
+  return directory;
+}
+
+absl::StatusOr<std::vector<DataDirectory::Found>> DataDirectory::Scan() const {
+  VERNIER_ASSIGN_OR_RETURN(std::vector<std::string> entries, files_->List(sets_));
+  std::ranges::sort(entries);
+  std::vector<Found> sets;
+  for (const std::string& entry : entries) {
+    if (!SetFiles::IsSet(entry)) continue;
+    SetFiles set(*files_, sets_, entry);
+    absl::Status status = set.Open();
+    if (absl::IsUnimplemented(status)) return absl::FailedPreconditionError(status.message());
+    sets.push_back({std::move(set), std::move(status)});
+  }
+  // A process may have died between renaming a set and syncing that.
+  VERNIER_RETURN_IF_ERROR(files_->SyncDirectory(sets_));
+  for (const std::string& entry : entries) SetFiles::RemoveIfLeftOver(*files_, sets_, entry);
+  return sets;
+}
+
+}  // namespace vernier::storage
