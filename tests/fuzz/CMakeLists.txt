@@ -1,0 +1,12 @@
+# Every build compiles the targets, so that they stay in step. Only the preset `fuzz` links them.
+foreach(name IN ITEMS request storage)
+  if(VERNIER_FUZZ)
+    add_executable(vernier-${name}-fuzzer ${name}_fuzzer.cc)
+    target_link_options(vernier-${name}-fuzzer PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(vernier-${name}-fuzzer OBJECT ${name}_fuzzer.cc)
+    target_compile_options(vernier-${name}-fuzzer PRIVATE -O0)
+  endif()
+  target_link_libraries(vernier-${name}-fuzzer PRIVATE vernier_catalog_rig)
+endforeach()
+target_link_libraries(vernier-request-fuzzer PRIVATE vernier_server)
