@@ -78,6 +78,7 @@ class AllPointsSource final : public ReduceSource {
   AllPointsSource(const NeighborQuery& query, Fold fold, bool per_query,
                   const SliceOptions& options)
       : query_(query), reduction_(fold == Fold::kSum ? Reduction::kSums : Reduction::kFarthest) {
+    if (query.operands.data.count() > 0) data_ = query.operands.data.view()->segments;
     if (query_count() == 0) return;
     // Where a total is no faster than its sums, adding those in order leaves slicing no say in it.
     const bool large =
@@ -125,14 +126,26 @@ class AllPointsSource final : public ReduceSource {
   int64_t query_count() const { return query_.operands.queries.count(); }
 
   kernels::ReduceRequest RequestFor(Reduction reduction, const kernels::QueryRows& rows) const {
-    return {query_.operands.data.view()->segments, query_.operands.metric, reduction, rows};
+    return {data_, query_.operands.metric, reduction, rows};
   }
 
   bool IsLinear(Reduction reduction) const {
-    return TakesLinearTime(RequestFor(reduction, query_.operands.queries.Rows(0, 1).front()));
+    return query_.denied.empty() &&
+           TakesLinearTime(RequestFor(reduction, query_.operands.queries.Rows(0, 1).front()));
+  }
+
+  // The engine passes over dead and filtered rows too, so a few among many are worth copying out.
+  absl::Status Thicken(kernels::Engine& engine) {
+    int64_t rows = 0;
+    for (const kernels::LiveSegment& part : data_) rows += part.segment->rows();
+    if (rows <= 4 * query_.operands.data.count()) return absl::OkStatus();
+    VERNIER_ASSIGN_OR_RETURN(auto copy, engine.Compact(data_, {.box = query_.operands.box}));
+    data_ = {{std::move(copy)}};
+    return absl::OkStatus();
   }
 
   absl::Status Compute(kernels::Engine& engine) {
+    VERNIER_RETURN_IF_ERROR(Thicken(engine));
     VERNIER_ASSIGN_OR_RETURN(JoinedRows queries,
                              JoinedRows::Of(query_.operands.queries.Rows(next_, asked_), engine));
     std::vector<int64_t> excluded(query_.exclude_self ? asked_ : 0);
@@ -163,6 +176,7 @@ class AllPointsSource final : public ReduceSource {
 
   const NeighborQuery& query_;
   Reduction reduction_;
+  std::vector<kernels::LiveSegment> data_;
   int64_t slice_queries_ = 0;
   int64_t next_ = 0;
   int64_t asked_ = 0;
