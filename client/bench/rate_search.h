@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <limits>
 #include <optional>
 
 namespace vernier::bench {
@@ -13,15 +14,15 @@ class RateSearch {
 
   // Nothing once the answer is known to within 3%.
   std::optional<double> next() const {
-    if (passed_ && failed_ && *failed_ < 1.03 * *passed_) return std::nullopt;
+    if (failed_ < 1.03 * passed_) return std::nullopt;
     return next_;
   }
 
   // Takes the outcome of a trial at next().
   void Record(bool passed) {
     (passed ? passed_ : failed_) = next_;
-    if (passed_ && failed_) {
-      next_ = std::sqrt(*passed_ * *failed_);
+    if (passed_ > 0 && std::isfinite(failed_)) {
+      next_ = std::sqrt(passed_ * failed_);
     } else {
       next_ = passed ? next_ * stride_ : next_ / stride_;
       stride_ *= 1.15;
@@ -31,8 +32,8 @@ class RateSearch {
  private:
   double next_;
   double stride_ = 1.25;
-  std::optional<double> passed_;
-  std::optional<double> failed_;
+  double passed_ = 0;
+  double failed_ = std::numeric_limits<double>::infinity();
 };
 
 }  // namespace vernier::bench

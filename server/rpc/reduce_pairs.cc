@@ -24,7 +24,7 @@ PairCounter::PairCounter(const NeighborQuery& query, std::span<const double> rad
       pace_(options, query.operands.data.dim(), query.operands.metric) {
   std::ranges::sort(radii_);
   radii_.erase(std::ranges::unique(radii_).begin(), radii_.end());
-  counts_.resize(radii_.size());
+  counts_ = std::vector<int64_t>(radii_.size());
 }
 
 Slice PairCounter::Next(int64_t window) {
