@@ -31,6 +31,8 @@ add_library(vernier_kernels
   reduce/plan.cc
   refine/plan.cc
   scan/centre.cc
+  scan/plan.cc
+  scan/shape.cc
   scan/whitened.cc)
 target_link_libraries(vernier_kernels
   PUBLIC absl::status absl::statusor
@@ -44,6 +46,7 @@ target_compile_options(vernier_kernels PRIVATE
 if(VERNIER_CUDA)
   target_sources(vernier_kernels PRIVATE
     cuda/device.cu
+    cuda/launch_queue.cc
     cuda/loose.cu
     cuda/primitives.cu
     cuda/product_matrix.cu
@@ -52,6 +55,8 @@ if(VERNIER_CUDA)
     cuda/scan.cu
     cuda/scan_hopper.cu
     cuda/scan_portable.cu
+    cuda/select.cu
+    cuda/stream.cu
     cuda/tile.cu
     cuda/tiles.cu
     cuda/tree.cu)

@@ -40,17 +40,19 @@ class Index {
 // templates over the backend, in scan/, tree/, tile/, refine/ and reduce/. They need of it:
 //
 //   ForEach, ForEachTeam      See team.h.
+//   ForEachSquad              As ForEachTeam, with the same bits, for a body that needs only what
+//                             Solo has. A GPU gives it a part of a warp.
 //   ForEachWalk               Has a team Run each task that one thread has Planned: tree/search.h.
 //   ForEachPair               See tile/pairs.h.
 //   SumRoots, TallyQueries    See reduce/roots.h and reduce/scores.h.
-//   Scan, ScanLayout          See scan/job.h. The layout pads rows to a multiple of its kChunk.
-//   Tighten                   See refine/candidates.h.
+//   Scan, ScanLayout          See scan/job.h. The layout pads rows to a multiple of its kStepBytes.
+//   Tighten, Order            See refine/candidates.h.
 //   ShortList, LongList       See tree/visitors.h. The first holds up to kLanes points.
 //   ExclusiveSum(values)      The sum of the values before each.
-//   Sort(hits)
+//   Sort(cells)               See metric/rank.h.
 //   Sort(keys, values, bits)  Stable, for keys of that many bits. May replace both arrays.
 //   kScratchCandidates        How many candidates one pass may have room for.
-//   kScanPairCost             See refine/plan.h.
+//   kSpeeds                   See scan/plan.h.
 //   kMaxTreeList              The longest list that one team should keep.
 //   kMinSortedQueries         The smallest batch worth sorting along the curve.
 class Device : public Memory {
@@ -72,7 +74,8 @@ class Device : public Memory {
   virtual int TreeCrossover(int64_t rows, const Formula& formula) const = 0;
   virtual std::unique_ptr<Index> BuildTree(PointsView points, const Formula& formula) = 0;
   // Null if the rows span a range that the scan's bound does not cover.
-  virtual std::unique_ptr<Index> BuildScan(PointsView points, const Formula& formula) = 0;
+  virtual std::unique_ptr<Index> BuildScan(PointsView points, const Formula& formula,
+                                           Path path) = 0;
 
   // See refine/copies.h.
   virtual Copies FindCopies(PointsView points) = 0;

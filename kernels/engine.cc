@@ -28,7 +28,7 @@ LaneKind LaneToBuild(PointsView shape) {
 // What to reserve for a segment of this shape: its values, their ids, and a usual index with the
 // room to sort it. An index that needs more is charged as it grows.
 int64_t BytesToBuild(PointsView shape, const SegmentOptions& options) {
-  const int64_t index = options.metrics.empty() ? 0 : shape.rows * (2 * shape.dim + 16);
+  const int64_t index = options.metrics.empty() ? 0 : shape.rows * (3 * shape.dim + 16);
   return shape.bytes() + static_cast<int64_t>(options.ids.size_bytes()) + index;
 }
 
@@ -37,12 +37,19 @@ SearchResult SearchOnDevice(Device& device, const SearchRequest& request, const 
   const StagedQueries staged(device, request.queries);
   const SetAnswers answers = SearchSet(device, request.set, request.metric, request.goal,
                                        staged.views(), request.reaches, denials);
-  SearchResult result{.starts = answers.merged.starts.ToHost(),
-                      .counts = answers.merged.counts.ToHost(),
-                      .neighbors = answers.merged.neighbors.ToHost(),
-                      .totals = answers.merged.totals.ToHost(),
-                      .marks = {}};
-  for (const Array<uint32_t>& marks : answers.marks) result.marks.push_back(marks.ToHost());
+  SearchResult result;
+  std::vector<Transfer> transfers;
+  const auto fetch = [&]<typename T>(const Array<T>& from, std::vector<T>& to) {
+    to.resize(from.size());
+    transfers.push_back({to.data(), from.data(), to.size() * sizeof(T)});
+  };
+  fetch(answers.merged.starts, result.starts);
+  fetch(answers.merged.counts, result.counts);
+  fetch(answers.merged.neighbors, result.neighbors);
+  fetch(answers.merged.totals, result.totals);
+  result.marks.resize(answers.marks.size());
+  for (size_t i = 0; i < answers.marks.size(); ++i) fetch(answers.marks[i], result.marks[i]);
+  device.CopyAllOut(transfers);
   return result;
 }
 

@@ -17,10 +17,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A kind that is here twice runs two calls side by side.
-constexpr std::array kLaneKinds = {LaneKind::kQueries,        LaneKind::kSmallSegments,
-                                   LaneKind::kMediumSegments, LaneKind::kLargeSegments,
-                                   LaneKind::kBitmaps,        LaneKind::kCopies};
+// A kind that is here twice runs two calls side by side, so that one copies while the other
+// computes.
+constexpr std::array kLaneKinds = {LaneKind::kQueries,       LaneKind::kQueries,
+                                   LaneKind::kSmallSegments, LaneKind::kMediumSegments,
+                                   LaneKind::kLargeSegments, LaneKind::kBitmaps,
+                                   LaneKind::kCopies};
 
 constexpr bool HoldsSegments(LaneKind kind) {
   return kind >= LaneKind::kSmallSegments && kind <= LaneKind::kLargeSegments;

@@ -26,6 +26,12 @@ class Account {
   virtual void Refund(size_t bytes) noexcept = 0;
 };
 
+struct Transfer {
+  void* to;
+  const void* from;
+  size_t bytes;
+};
+
 // Allocations, copies and kernels take effect in the order they are issued, possibly later.
 // Only Free and Release may be called from several threads at once.
 class Memory {
@@ -48,8 +54,9 @@ class Memory {
 
   // `from` may be reused as soon as this returns.
   virtual void CopyIn(void* to, const void* from, size_t bytes) = 0;
-  // Waits for the copy, and so for all earlier work.
-  virtual void CopyOut(void* to, const void* from, size_t bytes) = 0;
+  // These two wait for the copies, and so for all earlier work.
+  virtual void CopyAllOut(std::span<const Transfer> transfers) = 0;
+  void CopyOut(void* to, const void* from, size_t bytes) { CopyAllOut({{{to, from, bytes}}}); }
   virtual void CopyWithin(void* to, const void* from, size_t bytes) = 0;
   virtual void Clear(void* data, size_t bytes) = 0;
   virtual void Synchronize() = 0;
@@ -75,7 +82,10 @@ class Array {
 
   static Array CopyOf(Memory& memory, std::span<const T> values) {
     Array array(memory, std::ssize(values));
-    if (!values.empty()) memory.CopyIn(array.data(), values.data(), array.bytes());
+    if (!values.empty()) {
+      memory.CopyIn(static_cast<void*>(array.data()), static_cast<const void*>(values.data()),
+                    array.bytes());
+    }
     return array;
   }
 
@@ -99,7 +109,7 @@ class Array {
   struct Release {
     Memory* memory;
     int64_t size;
-    void operator()(T* data) const { memory->Release(data, size * sizeof(T)); }
+    void operator()(T* data) const { memory->Release(static_cast<void*>(data), size * sizeof(T)); }
   };
 
   Memory& memory() const { return *data_.get_deleter().memory; }

@@ -8,8 +8,8 @@ namespace vernier::kernels {
 enum class Backend : uint8_t { kCpu, kCuda };
 
 // How a segment finds candidates. Only tests and benchmarks ask for anything but kAuto; a path
-// that cannot serve the metric or the dimension gives way to kDirect.
-enum class Path : uint8_t { kAuto, kTree, kScan, kDirect };
+// that cannot serve the metric or the dimension gives way to kDirect. kScan picks its own codes.
+enum class Path : uint8_t { kAuto, kTree, kScan, kByteScan, kHalfScan, kDirect };
 
 struct DeviceOptions {
   Backend backend = Backend::kCpu;

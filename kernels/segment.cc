@@ -26,9 +26,9 @@ std::unique_ptr<Index> BuildIndex(Device& device, PointsView points, const Metri
   const bool tree_serves = formula.IsNorm() && width <= kMaxTreeWidth;
   const bool tree_wins = path == Path::kAuto && width <= device.TreeCrossover(points.rows, formula);
   if (tree_serves && (path == Path::kTree || tree_wins)) return device.BuildTree(points, formula);
-  if (width > kMaxScanWidth || (path != Path::kAuto && path != Path::kScan)) return nullptr;
-  if (IsWhitened(metric.kind)) return BuildWhitenedScan(device, points, metric);
-  return formula.IsProduct() ? device.BuildScan(points, formula) : nullptr;
+  if (width > kMaxScanWidth || path == Path::kTree || path == Path::kDirect) return nullptr;
+  if (IsWhitened(metric.kind)) return BuildWhitenedScan(device, points, metric, path);
+  return formula.IsProduct() ? device.BuildScan(points, formula, path) : nullptr;
 }
 
 }  // namespace

@@ -26,7 +26,11 @@ void CpuDevice::Free(void* data) noexcept { ::operator delete(data, kCacheLine);
 
 void CpuDevice::CopyIn(void* to, const void* from, size_t bytes) { std::memcpy(to, from, bytes); }
 
-void CpuDevice::CopyOut(void* to, const void* from, size_t bytes) { std::memcpy(to, from, bytes); }
+void CpuDevice::CopyAllOut(std::span<const Transfer> transfers) {
+  for (const auto& [to, from, bytes] : transfers) {
+    if (bytes > 0) std::memcpy(to, from, bytes);
+  }
+}
 
 void CpuDevice::CopyWithin(void* to, const void* from, size_t bytes) {
   std::memcpy(to, from, bytes);

@@ -9,8 +9,10 @@
 #include <string>
 
 #include "kernels/device.h"
+#include "kernels/metric/rank.h"
 #include "kernels/refine/candidates.h"
 #include "kernels/scan/job.h"
+#include "kernels/scan/plan.h"
 
 namespace vernier::kernels {
 
@@ -23,7 +25,7 @@ class CpuDevice final : public Device {
   int64_t AvailableBytes() const override;
   void Trim(int64_t /*keep*/) override {}  // Large blocks are unmapped when they are freed.
   void CopyIn(void* to, const void* from, size_t bytes) override;
-  void CopyOut(void* to, const void* from, size_t bytes) override;
+  void CopyAllOut(std::span<const Transfer> transfers) override;
   void CopyWithin(void* to, const void* from, size_t bytes) override;
   void Clear(void* data, size_t bytes) override;
   void Synchronize() override {}
@@ -37,7 +39,7 @@ class CpuDevice final : public Device {
   void GatherFrom(const Array<const void*>& rows, int64_t row_bytes, std::byte* out) override;
   int TreeCrossover(int64_t rows, const Formula& formula) const override;
   std::unique_ptr<Index> BuildTree(PointsView points, const Formula& formula) override;
-  std::unique_ptr<Index> BuildScan(PointsView points, const Formula& formula) override;
+  std::unique_ptr<Index> BuildScan(PointsView points, const Formula& formula, Path path) override;
   Copies FindCopies(PointsView points) override;
   Array<uint32_t> FirstCopies(const Copies& copies, const Target& target, int64_t most) override;
   Answers SearchDirect(const Target& target, const Batch& batch,
@@ -54,7 +56,17 @@ class CpuDevice final : public Device {
   // The rest is what the shared algorithms need of a backend, as device.h lists it.
 
   static constexpr int64_t kScratchCandidates = int64_t{1} << 22;
-  static constexpr double kScanPairCost = 1e-3;
+  static constexpr ScanSpeeds kSpeeds = {.memory_bytes = 20,
+                                         .byte_products = 100,
+                                         .half_products = 100,
+                                         .sifted_pairs = 10,
+                                         .direct_terms = 10,
+                                         .queries_at_once = 4,
+                                         .refine = {.rounds = 1 / 20e3,
+                                                    .candidates = 0.1,
+                                                    .scored_bytes = 10,
+                                                    .queries_at_once = 1,
+                                                    .scratch = kScratchCandidates}};
   static constexpr int64_t kMaxTreeList = int64_t{1} << 20;
   static constexpr int kMinSortedQueries = 256;
 
@@ -63,14 +75,18 @@ class CpuDevice final : public Device {
 
   // Axis by axis, so that a vector holds one axis of several rows.
   struct ScanLayout {
-    static constexpr int kChunk = 1;
-    static int64_t Offset(int slot, int axis) { return int64_t{axis} * kTileRows + slot; }
+    static constexpr int kStepBytes = 1;
+    static int LineOf(int slot) { return slot; }
+    static int Offset(int lines, int line, int axis, int size) {
+      return (axis * lines + line) * size;
+    }
   };
 
   static void Scan(const ScanJob& job);
   static void Tighten(const Tightening& job);
+  static void Order(const Ordering& job);
   Array<int64_t> ExclusiveSum(const Array<int64_t>& values);
-  static void Sort(Array<Hit>& hits);
+  static void Sort(Array<RankCell>& cells);
   template <typename Key>
   void Sort(Array<Key>& keys, Array<int32_t>& values, int bits);
 };

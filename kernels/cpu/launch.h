@@ -46,4 +46,9 @@ void ForEachTeam(CpuDevice& device, int64_t count, const Body& body) {
   ForEach(device, count, [&](int64_t i) { body(LaneLoop{}, i); });
 }
 
+template <typename Body>
+void ForEachSquad(CpuDevice& device, int64_t count, const Body& body) {
+  ForEachTeam(device, count, body);
+}
+
 }  // namespace vernier::kernels

@@ -1,6 +1,6 @@
 #include "kernels/cpu/product.h"
 
-#include "kernels/refine/plan.h"
+#include "kernels/scan/job.h"
 
 // Highway compiles this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
@@ -15,21 +15,31 @@ namespace {
 namespace hn = hwy::HWY_NAMESPACE;
 using Floats = hn::CappedTag<float, 16>;
 
-HWY_INLINE hn::Vec<Floats> LoadHalves(const Half* halves) {
+HWY_INLINE hn::Vec<Floats> Load(const Half* halves) {
   const hn::Rebind<hwy::float16_t, Floats> narrow;
   return hn::PromoteTo(Floats(),
                        hn::LoadU(narrow, reinterpret_cast<const hwy::float16_t*>(halves)));
 }
 
-void Widen(const Half* halves, int64_t count, float* out) {
+HWY_INLINE hn::Vec<Floats> Load(const Byte* bytes) {
+  const auto narrow = hn::LoadU(hn::Rebind<int8_t, Floats>(), &bytes->value);
+  return hn::ConvertTo(Floats(), hn::PromoteTo(hn::Rebind<int32_t, Floats>(), narrow));
+}
+
+void Widen(Code code, const std::byte* codes, int64_t count, float* out) {
   const Floats floats;
   const auto lanes = static_cast<int64_t>(hn::Lanes(floats));
-  for (int64_t i = 0; i < count; i += lanes) hn::StoreU(LoadHalves(halves + i), floats, out + i);
+  for (int64_t i = 0; i < count; i += lanes) {
+    hn::StoreU(code == Code::kByte ? Load(reinterpret_cast<const Byte*>(codes) + i)
+                                   : Load(reinterpret_cast<const Half*>(codes) + i),
+               floats, out + i);
+  }
 }
 
 // Four queries by two vectors of rows: eight sums, enough to keep both multipliers busy. They are
 // named because a scalable vector cannot be in an array.
-void MultiplyTiles(const float* queries, int count, const Half* rows, int width, float* products) {
+template <typename Element>
+void Multiply(const float* queries, int count, const Element* rows, int width, float* products) {
   const Floats floats;
   const auto lanes = static_cast<int>(hn::Lanes(floats));
   for (int slot = 0; slot < kTileRows; slot += 2 * lanes) {
@@ -43,10 +53,10 @@ void MultiplyTiles(const float* queries, int count, const Half* rows, int width,
       auto d0 = a0;
       auto d1 = a0;
       for (int axis = 0; axis < width; ++axis) {
-        const auto first = LoadHalves(rows + axis * kTileRows + slot);
-        const auto second = LoadHalves(rows + axis * kTileRows + slot + lanes);
+        const auto first = Load(rows + axis * kTileRows + slot);
+        const auto second = Load(rows + axis * kTileRows + slot + lanes);
         const auto add = [&](int i, auto& sum0, auto& sum1) HWY_ATTR {
-          const auto value = hn::Set(floats, queries[axis * kTileRows + query + i]);
+          const auto value = hn::Set(floats, queries[axis * kTileQueries + query + i]);
           sum0 = hn::MulAdd(value, first, sum0);
           sum1 = hn::MulAdd(value, second, sum1);
         };
@@ -67,20 +77,22 @@ void MultiplyTiles(const float* queries, int count, const Half* rows, int width,
   }
 }
 
-void LevelsOfTile(const float* biases, float weight, const float* products, float* levels,
-                  float* least) {
-  const Floats floats;
-  const auto lanes = static_cast<int>(hn::Lanes(floats));
-  for (int group = 0; group < kGroupsPerTile; ++group) {
-    auto best = hn::Set(floats, kFloatInfinity);
-    for (int i = group * Sample::kGroupRows; i < (group + 1) * Sample::kGroupRows; i += lanes) {
-      const auto level = hn::MulSub(hn::LoadU(floats, biases + i), hn::Set(floats, weight),
-                                    hn::LoadU(floats, products + i));
-      hn::StoreU(level, floats, levels + i);
-      best = hn::Min(best, level);
-    }
-    least[group] = hn::GetLane(hn::MinOfLanes(floats, best));
+void MultiplyTiles(Code code, const float* queries, int count, const std::byte* rows, int width,
+                   float* products) {
+  if (code == Code::kByte) {
+    Multiply(queries, count, reinterpret_cast<const Byte*>(rows), width, products);
+  } else {
+    Multiply(queries, count, reinterpret_cast<const Half*>(rows), width, products);
   }
+}
+
+float GreatestOfTile(const float* products) {
+  const Floats floats;
+  auto most = hn::LoadU(floats, products);
+  for (size_t i = hn::Lanes(floats); i < kTileRows; i += hn::Lanes(floats)) {
+    most = hn::Max(most, hn::LoadU(floats, products + i));
+  }
+  return hn::GetLane(hn::MaxOfLanes(floats, most));
 }
 
 }  // namespace
@@ -92,19 +104,19 @@ namespace vernier::kernels {
 
 HWY_EXPORT(Widen);
 HWY_EXPORT(MultiplyTiles);
-HWY_EXPORT(LevelsOfTile);
+HWY_EXPORT(GreatestOfTile);
 
-void Widen(const Half* halves, int64_t count, float* out) {
-  HWY_DYNAMIC_DISPATCH(Widen)(halves, count, out);
+void Widen(Code code, const std::byte* codes, int64_t count, float* out) {
+  HWY_DYNAMIC_DISPATCH(Widen)(code, codes, count, out);
 }
 
-void MultiplyTiles(const float* queries, int count, const Half* rows, int width, float* products) {
-  HWY_DYNAMIC_DISPATCH(MultiplyTiles)(queries, count, rows, width, products);
+void MultiplyTiles(Code code, const float* queries, int count, const std::byte* rows, int width,
+                   float* products) {
+  HWY_DYNAMIC_DISPATCH(MultiplyTiles)(code, queries, count, rows, width, products);
 }
 
-void LevelsOfTile(const float* biases, float weight, const float* products, float* levels,
-                  float* least) {
-  HWY_DYNAMIC_DISPATCH(LevelsOfTile)(biases, weight, products, levels, least);
+float GreatestOfTile(const float* products) {
+  return HWY_DYNAMIC_DISPATCH(GreatestOfTile)(products);
 }
 
 }  // namespace vernier::kernels

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "kernels/cpu/device.h"
@@ -17,56 +18,57 @@ namespace vernier::kernels {
 namespace {
 
 // Acts on one query's products with one tile.
-void Sift(const ScanJob& job, int32_t member, int32_t step, const float* products) {
-  const int32_t tile = step * job.sample.stride;
+void Sift(const ScanJob& job, int32_t member, int32_t tile, const float* products) {
   const TileHeader& header = job.headers[tile];
-  const QueryTerms terms = job.terms[member];
-  const float slack = terms.Slack(header.norms);
-  float levels[kTileRows];
-  float best[kGroupsPerTile];
-  LevelsOfTile(header.bias, terms.weight, products, levels, best);
-
-  for (int group = 0; group < kGroupsPerTile; ++group) {
-    if (job.bounds()) {
-      job.Best(member, step, group) = best[group] + slack;
-      continue;
+  const QueryTerms terms = job.TermsOf(header.part, member);
+  if (job.bounds()) {
+    for (int group = 0; group < kGroupsPerTile; ++group) {
+      float most = -kFloatInfinity;
+      for (uint32_t live = header.live[group]; live != 0; live &= live - 1) {
+        most = std::max(most, products[group * Sample::kGroupRows + LowestBit(live)]);
+      }
+      job.Bound(member, tile, header, terms, group, header.live[group] != 0, most);
     }
-    const float threshold = Threshold(job.lists.ceilings[member], slack);
-    if (best[group] > threshold) continue;
-    for (int slot = group * Sample::kGroupRows; slot < (group + 1) * Sample::kGroupRows; ++slot) {
-      if (levels[slot] > threshold) continue;
-      job.lists.Append(
-          member, {RowInTile(tile, slot, job.tiles), levels[slot] - slack, levels[slot] + slack});
-    }
+    return;
+  }
+  const float least = Gate::Of(terms, job.lists.ceilings[member]).LeastProduct(header);
+  if (GreatestOfTile(products) < least) return;
+  for (int run = 0; run < kTileRows / kRunRows; ++run) {
+    const float* some = products + run * kRunRows;
+    if (*std::max_element(some, some + kRunRows) < least) continue;
+    job.Collect(member, tile, run, [&](int i) { return some[i]; });
   }
 }
 
 }  // namespace
 
-// A task multiplies one tile of queries, widened once, by a range of tiles of rows.
+// A task multiplies one tile of queries, widened once for each part, by a range of tiles of rows.
 void CpuDevice::Scan(const ScanJob& job) {
-  constexpr int kMinStepsPerTask = 8;
-  const auto blocks = static_cast<int32_t>(CeilDiv(job.members, kTileRows));
-  const tbb::blocked_range2d<int32_t> all(0, blocks, 1, 0, job.steps, kMinStepsPerTask);
+  constexpr int kMinTilesPerTask = 8;
+  const int width = job.pitch / SizeOf(job.code);
+  const tbb::blocked_range2d<int32_t> all(0, job.query_tiles(), 1, job.first_tile, job.end_tile,
+                                          kMinTilesPerTask);
   tbb::parallel_for(all, [&](const tbb::blocked_range2d<int32_t>& range) {
-    std::vector<float> queries(job.TileOffset(1));
-    std::vector<float> products(kTileRows * kTileRows);
+    std::vector<float> queries(int64_t{kTileQueries} * width);
+    std::vector<float> products(kTileQueries * kTileRows);
     for (int32_t block = range.rows().begin(); block < range.rows().end(); ++block) {
-      Widen(job.queries + job.TileOffset(block), job.TileOffset(1), queries.data());
-      const int count = std::min(job.members - block * kTileRows, kTileRows);
-      for (int32_t step = range.cols().begin(); step < range.cols().end(); ++step) {
-        MultiplyTiles(queries.data(), count, job.points + job.TileOffset(step * job.sample.stride),
-                      job.width, products.data());
+      const int count = std::min(job.members - block * kTileQueries, kTileQueries);
+      int32_t part = -1;
+      for (int32_t tile = range.cols().begin(); tile < range.cols().end(); ++tile) {
+        if (std::exchange(part, job.headers[tile].part) != job.headers[tile].part) {
+          Widen(job.code, job.QueryTile(part, block), std::ssize(queries), queries.data());
+        }
+        MultiplyTiles(job.code, queries.data(), count, job.PointTile(tile), width, products.data());
         for (int i = 0; i < count; ++i) {
-          Sift(job, block * kTileRows + i, step, &products[i * kTileRows]);
+          Sift(job, block * kTileQueries + i, tile, &products[i * kTileRows]);
         }
       }
     }
   });
 }
 
-std::unique_ptr<Index> CpuDevice::BuildScan(PointsView points, const Formula& formula) {
-  return ScanIndex<CpuDevice>::Build(*this, points, formula);
+std::unique_ptr<Index> CpuDevice::BuildScan(PointsView points, const Formula& formula, Path path) {
+  return ScanIndex<CpuDevice>::Build(*this, points, formula, path);
 }
 
 }  // namespace vernier::kernels

@@ -16,19 +16,7 @@ namespace {
 
 __global__ void Nothing() {}
 
-std::string Reason(cudaError_t result) {
-  cudaGetLastError();  // Clears an error that is not sticky, so that the next call is not blamed.
-  return cudaGetErrorString(result);
-}
-
 }  // namespace
-
-void Check(cudaError_t result) {
-  if (result == cudaSuccess) return;
-  const std::string reason = Reason(result);
-  if (result == cudaErrorMemoryAllocation) throw std::bad_alloc();
-  throw DeviceError(reason);
-}
 
 absl::StatusOr<std::unique_ptr<Device>> CudaDevice::Open(const DeviceOptions& options) {
   int driver = 0;
@@ -57,19 +45,15 @@ CudaDevice::CudaDevice(const cudaDeviceProp& properties, bool hopper)
   uint64_t keep_all = UINT64_MAX;
   Check(cudaDeviceGetDefaultMemPool(&pool, 0));
   Check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_all));
-  Check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
 }
 
-CudaDevice::~CudaDevice() { cudaStreamDestroy(stream_); }
+void* CudaDevice::Allocate(size_t bytes) { return stream_.Allocate(bytes); }
 
-void* CudaDevice::Allocate(size_t bytes) {
-  void* data = nullptr;
-  Check(cudaMallocAsync(&data, bytes, stream_));
-  return data;
+void CudaDevice::Free(void* data) noexcept { stream_.Free(data); }
+
+void CudaDevice::CopyIn(void* to, const void* from, size_t bytes) {
+  stream_.CopyIn(to, from, bytes);
 }
-
-// This fails only after a sticky error, which the next call that can report it will meet too.
-void CudaDevice::Free(void* data) noexcept { cudaFreeAsync(data, stream_); }
 
 // The margin is for the code and the stacks of kernels that have yet to run, and for the pool's
 // gaps.
@@ -81,30 +65,21 @@ int64_t CudaDevice::AvailableBytes() const {
 }
 
 void CudaDevice::Trim(int64_t keep) {
+  stream_.FreeSpareBlocks();
   cudaMemPool_t pool = nullptr;
   Check(cudaDeviceGetDefaultMemPool(&pool, 0));
   Check(cudaMemPoolTrimTo(pool, keep));
 }
 
-// A copy from pageable memory has read its source by the time it returns.
-void CudaDevice::CopyIn(void* to, const void* from, size_t bytes) {
-  Check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, stream_));
-}
-
-void CudaDevice::CopyOut(void* to, const void* from, size_t bytes) {
-  Check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, stream_));
-  Synchronize();
-}
+void CudaDevice::CopyAllOut(std::span<const Transfer> transfers) { stream_.CopyOut(transfers); }
 
 void CudaDevice::CopyWithin(void* to, const void* from, size_t bytes) {
-  Check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, stream_));
+  stream_.Copy(to, from, bytes);
 }
 
-void CudaDevice::Clear(void* data, size_t bytes) {
-  Check(cudaMemsetAsync(data, 0, bytes, stream_));
-}
+void CudaDevice::Clear(void* data, size_t bytes) { stream_.Copy(data, nullptr, bytes); }
 
-void CudaDevice::Synchronize() { Check(cudaStreamSynchronize(stream_)); }
+void CudaDevice::Synchronize() { stream_.Synchronize(); }
 
 void CudaDevice::Prepare(PointsView points, const Formula& formula, double* out) {
   WithType(points.type, [&]<typename T>(T) { PrepareRows<T>(*this, points, formula, out); });

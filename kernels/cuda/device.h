@@ -9,14 +9,15 @@
 #include <span>
 #include <string>
 
+#include "kernels/cuda/check.h"
+#include "kernels/cuda/stream.h"
 #include "kernels/device.h"
+#include "kernels/metric/rank.h"
 #include "kernels/refine/candidates.h"
 #include "kernels/scan/job.h"
+#include "kernels/scan/plan.h"
 
 namespace vernier::kernels {
-
-// Throws std::bad_alloc or DeviceError unless `result` is success.
-void Check(cudaError_t result);
 
 class RegisterList;
 class SpillingList;
@@ -26,16 +27,13 @@ class CudaDevice final : public Device {
   static absl::StatusOr<std::unique_ptr<Device>> Open(const DeviceOptions& options);
 
   CudaDevice(const cudaDeviceProp& properties, bool hopper);
-  ~CudaDevice() override;
-  CudaDevice(const CudaDevice&) = delete;
-  CudaDevice& operator=(const CudaDevice&) = delete;
 
   void* Allocate(size_t bytes) override;
   void Free(void* data) noexcept override;
   int64_t AvailableBytes() const override;
   void Trim(int64_t keep) override;
   void CopyIn(void* to, const void* from, size_t bytes) override;
-  void CopyOut(void* to, const void* from, size_t bytes) override;
+  void CopyAllOut(std::span<const Transfer> transfers) override;
   void CopyWithin(void* to, const void* from, size_t bytes) override;
   void Clear(void* data, size_t bytes) override;
   void Synchronize() override;
@@ -49,7 +47,7 @@ class CudaDevice final : public Device {
   void GatherFrom(const Array<const void*>& rows, int64_t row_bytes, std::byte* out) override;
   int TreeCrossover(int64_t rows, const Formula& formula) const override;
   std::unique_ptr<Index> BuildTree(PointsView points, const Formula& formula) override;
-  std::unique_ptr<Index> BuildScan(PointsView points, const Formula& formula) override;
+  std::unique_ptr<Index> BuildScan(PointsView points, const Formula& formula, Path path) override;
   Copies FindCopies(PointsView points) override;
   Array<uint32_t> FirstCopies(const Copies& copies, const Target& target, int64_t most) override;
   Answers SearchDirect(const Target& target, const Batch& batch,
@@ -65,8 +63,8 @@ class CudaDevice final : public Device {
 
   // The rest is what the shared algorithms need of a backend, as device.h lists it.
 
-  static constexpr int64_t kScratchCandidates = int64_t{1} << 26;
-  static constexpr double kScanPairCost = 5e-5;
+  static constexpr int64_t kScratchCandidates = kHopperSpeeds.refine.scratch;
+  static constexpr ScanSpeeds kSpeeds = kHopperSpeeds;
   static constexpr int64_t kMaxTreeList = 4096;
   static constexpr int kMinSortedQueries = 32768;
 
@@ -74,30 +72,35 @@ class CudaDevice final : public Device {
   using LongList = SpillingList;
 
   // The order in which the tensor cores read shared memory, so that loading is a plain copy. A tile
-  // is cut into chunks of 64 axes. In each, a row's eight 16-byte pieces are permuted by the row's
-  // low bits, which spreads a column of pieces over all the banks.
+  // holds the first 16 bytes of every line, then the next 16, and so on.
   struct ScanLayout {
-    static constexpr int kChunk = 64;
-    VERNIER_INLINE static int64_t Offset(int slot, int axis) {
-      return (axis / kChunk * kTileRows + slot) * kChunk + (axis % kChunk ^ slot % 8 * 8);
+    static constexpr int kStepBytes = 32;
+    // Gives each lane the products of 32 neighbouring slots: see scan_sieve.cuh.
+    VERNIER_INLINE static int LineOf(int slot) {
+      return slot % 32 / 2 * 8 + slot / 32 * 2 + slot % 2;
+    }
+    VERNIER_INLINE static int Offset(int lines, int line, int axis, int size) {
+      return ((axis * size >> 4) * lines + line) * 16 + (axis * size & 15);
     }
   };
 
   void Scan(const ScanJob& job);
   void Tighten(const Tightening& job);
+  void Order(const Ordering& job);
   Array<int64_t> ExclusiveSum(const Array<int64_t>& values);
-  void Sort(Array<Hit>& hits);
+  void Sort(Array<RankCell>& cells);
   template <typename Key>
   void Sort(Array<Key>& keys, Array<int32_t>& values, int bits);
 
-  cudaStream_t stream() const { return stream_; }
+  Stream& stream() { return stream_; }
+  int multiprocessors() const { return multiprocessors_; }
   bool hopper() const { return hopper_; }
 
  private:
   std::string name_;
   int multiprocessors_;
   bool hopper_;  // Whether to use its wgmma and its float64 tensor cores.
-  cudaStream_t stream_ = nullptr;
+  Stream stream_;
 };
 
 }  // namespace vernier::kernels

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
+#include <type_traits>
 
 #include "kernels/cuda/device.h"
 #include "kernels/cuda/warp.cuh"
@@ -9,6 +11,7 @@
 namespace vernier::kernels {
 
 inline constexpr int kBlockThreads = 256;
+inline constexpr int kSquadBlockThreads = 128;
 
 __device__ inline int64_t ThreadInGrid() { return int64_t{blockIdx.x} * blockDim.x + threadIdx.x; }
 
@@ -28,23 +31,35 @@ __global__ void EachWarp(int64_t count, const __grid_constant__ Body body) {
   if (i < count) body(Warp::Current(), i);
 }
 
-template <typename... Parameters, typename... Arguments>
-void Launch(CudaDevice& device, void (*kernel)(Parameters...), int64_t blocks, int threads,
-            const Arguments&... arguments) {
-  if (blocks == 0) return;
-  kernel<<<static_cast<uint32_t>(blocks), threads, 0, device.stream()>>>(arguments...);
-  Check(cudaGetLastError());
+template <typename Body>
+__global__ void __launch_bounds__(kSquadBlockThreads, 8)
+    EachSquad(int64_t count, const __grid_constant__ Body body) {
+  const int64_t i = ThreadInGrid() / Squad::kThreads;
+  if (i < count) body(Squad{}, i);
+}
+
+template <typename... Parameters>
+void Launch(CudaDevice& device, void (*kernel)(Parameters...), const LaunchShape& shape,
+            const std::type_identity_t<Parameters>&... arguments) {
+  device.stream().Launch(reinterpret_cast<const void*>(kernel), shape,
+                         {std::as_bytes(std::span(&arguments, 1))...});
 }
 
 template <typename Body>
 void ForEach(CudaDevice& device, int64_t count, const Body& body) {
-  Launch(device, EachThread<Body>, CeilDiv(count, kBlockThreads), kBlockThreads, count, body);
+  Launch(device, EachThread<Body>, {CeilDiv(count, kBlockThreads), kBlockThreads}, count, body);
 }
 
 template <typename Body>
 void ForEachTeam(CudaDevice& device, int64_t count, const Body& body) {
-  Launch(device, EachWarp<Body>, CeilDiv(count * kLanes, kBlockThreads), kBlockThreads, count,
+  Launch(device, EachWarp<Body>, {CeilDiv(count * kLanes, kBlockThreads), kBlockThreads}, count,
          body);
+}
+
+template <typename Body>
+void ForEachSquad(CudaDevice& device, int64_t count, const Body& body) {
+  Launch(device, EachSquad<Body>,
+         {CeilDiv(count * Squad::kThreads, kSquadBlockThreads), kSquadBlockThreads}, count, body);
 }
 
 }  // namespace vernier::kernels

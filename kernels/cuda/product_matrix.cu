@@ -222,7 +222,8 @@ void WriteProductMatrix(CudaDevice& device, const PairBlock& block, PointsView a
     job.right = LayOut<8>(device, job.panel.count, batch.width,
                           PanelValues{job.columns, job.panel.first}, centre.data(), right);
     Launch(device, ProductKernel,
-           CeilDiv(batch.size, kProductRows) * CeilDiv(job.panel.count, kProductColumns), 256, job);
+           {CeilDiv(batch.size, kProductRows) * CeilDiv(job.panel.count, kProductColumns), 256},
+           job);
   }
 }
 

@@ -18,7 +18,7 @@ namespace vernier::kernels {
 namespace {
 
 constexpr int kDim = kProductRootsDim;
-constexpr int kTileQueries = 16;
+constexpr int kMmaQueries = 16;
 constexpr int kTilePoints = 8;
 constexpr int kWarps = kBlockThreads / kLanes;
 
@@ -35,6 +35,17 @@ __device__ double Widened(float value) {
 // Rounds towards zero, and drops the sign.
 __device__ float Narrowed(double rebiased) {
   return __uint_as_float(__funnelshift_l(__double2loint(rebiased), __double2hiint(rebiased), 3));
+}
+
+// As good as QuickRoot, without its unit. Halving the exponent guesses y = 1 / sqrt(square)
+// to 3.5%, and then the root is square * y / sqrt(1 - r), for a small r whose series this sums.
+__device__ float SeriesRoot(float square) {
+  const float y = __uint_as_float(0x5F375A86 - (__float_as_uint(square) >> 1));
+  const float guess = square * y;
+  const float r = fmaf(-guess, y, 1);
+  const float series =
+      fmaf(fmaf(fmaf(fmaf(63.0F / 256, r, 35.0F / 128), r, 5.0F / 16), r, 3.0F / 8), r, 0.5F);
+  return fmaf(guess * r, series, guess);
 }
 
 // Lane 4g + t brings axis t of queries g and g + 8 and of point g. It has the squared lengths
@@ -85,11 +96,12 @@ class Centre {
 // rows at a time into shared memory.
 //
 // Roofline per pair, in cycles of a warp scheduler: the root holds its unit for 8 and the product
-// its own for 4, and a shift, the root and an add take 3 issue slots.
+// its own for 4, and a shift, the root and an add take 3 issue slots. So one point in 8 has its
+// roots taken by multiply-adds.
 template <int kTiles>
 __global__ void __launch_bounds__(kBlockThreads, 2)
     ProductRootsKernel(const __grid_constant__ RootTasks tasks) {
-  constexpr int kGroup = kTiles * kTileQueries;
+  constexpr int kGroup = kTiles * kMmaQueries;
   __shared__ Lifted staged[kWarps][kLanes];
   // Twice, or the compiler copies registers for every product.
   alignas(16) __shared__ double lengths[kWarps][2][kLanes];
@@ -150,7 +162,9 @@ __global__ void __launch_bounds__(kBlockThreads, 2)
         MultiplyAdd(queries[tile], value, two, squares);
         for (int i = 0; i < 4; ++i) {
           float& chain = chains.of[2 * tile + i / 2];
-          chain = fmaf(weights[i % 2], QuickRoot(Narrowed(squares[i])), chain);
+          const float square = Narrowed(squares[i]);
+          const bool by_series = first == 0 && i % 2 == 0;
+          chain = fmaf(weights[i % 2], by_series ? SeriesRoot(square) : QuickRoot(square), chain);
         }
       }
     }
@@ -178,12 +192,12 @@ __global__ void __launch_bounds__(kBlockThreads, 2)
 
 Array<double> SumProductRoots(CudaDevice& device, const ReduceQueries& queries,
                               const Target& target) {
-  constexpr int kMostTiles = kRootPass / kTileQueries;
+  constexpr int kMostTiles = kRootPass / kMmaQueries;
   Array<double> partials(device, queries.points.rows * CountRootChunks(target));
   const RootTasks tasks{queries, target, partials.data()};
-  const bool few = queries.points.rows <= 2 * kTileQueries;
+  const bool few = queries.points.rows <= 2 * kMmaQueries;
   Launch(device, few ? ProductRootsKernel<1> : ProductRootsKernel<kMostTiles>,
-         CeilDiv(tasks.Count(few ? kTileQueries : kRootPass), kWarps), kBlockThreads, tasks);
+         {CeilDiv(tasks.Count(few ? kMmaQueries : kRootPass), kWarps), kBlockThreads}, tasks);
   return partials;
 }
 

@@ -9,12 +9,11 @@
 namespace vernier::kernels {
 
 void CudaDevice::Scan(const ScanJob& job) {
-  (hopper_ ? LaunchHopperScan : LaunchPortableScan)(job, multiprocessors_, stream_);
-  Check(cudaGetLastError());
+  (hopper_ ? LaunchHopperScan : LaunchPortableScan)(*this, job);
 }
 
-std::unique_ptr<Index> CudaDevice::BuildScan(PointsView points, const Formula& formula) {
-  return ScanIndex<CudaDevice>::Build(*this, points, formula);
+std::unique_ptr<Index> CudaDevice::BuildScan(PointsView points, const Formula& formula, Path path) {
+  return ScanIndex<CudaDevice>::Build(*this, points, formula, path);
 }
 
 }  // namespace vernier::kernels

@@ -106,7 +106,7 @@ void ForEachPair(CudaDevice& device, const PairBlock& block, const Sink& sink) {
       WithType(block.points.type, [&]<typename T>(T) {
         const auto kernel = block.batch.width <= 2 ? NarrowKernel<Steps, T, 2, Sink>
                                                    : NarrowKernel<Steps, T, kNarrow, Sink>;
-        Launch(device, kernel, blocks, kBlockThreads, block, sink);
+        Launch(device, kernel, {blocks, kBlockThreads}, block, sink);
       });
     });
   } else if (block.rough && HasTile(formula, block.batch.width) &&

@@ -181,13 +181,13 @@ struct TileLauncher {
     const int64_t members = block.members.size;
     if constexpr (!Job::kShares) {
       if (members > kMaxLineMembers) {
-        return Launch(device, TileKernel<Job>,
-                      CeilDiv(members, kTileSide) * CeilDiv(job.columns, kTileSide), kBlockThreads,
-                      job);
+        return Launch(
+            device, TileKernel<Job>,
+            {CeilDiv(members, kTileSide) * CeilDiv(job.columns, kTileSide), kBlockThreads}, job);
       }
     }
     const int64_t warps = members * CeilDiv(job.columns, 2 * kTileSide);
-    Launch(device, LineKernel<Job>, CeilDiv(warps * kLanes, kBlockThreads), kBlockThreads, job);
+    Launch(device, LineKernel<Job>, {CeilDiv(warps * kLanes, kBlockThreads), kBlockThreads}, job);
   }
 
   CudaDevice& device;

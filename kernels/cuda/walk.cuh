@@ -45,8 +45,8 @@ void ForEachWalk(CudaDevice& device, int64_t count, const Kernel& kernel) {
   const int per_block =
       kWalkWarps * static_cast<int>(Clamp<int64_t>(count / (kEnoughBlocks * kWalkWarps), 1,
                                                    kLanes / kWalkWarps));
-  Launch(device, EachWalk<Kernel>, CeilDiv(count, per_block), kWalkWarps * kLanes, count, per_block,
-         kernel);
+  Launch(device, EachWalk<Kernel>, {CeilDiv(count, per_block), kWalkWarps * kLanes}, count,
+         per_block, kernel);
 }
 
 }  // namespace vernier::kernels

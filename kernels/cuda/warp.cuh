@@ -101,4 +101,46 @@ struct Warp {
   }
 };
 
+// A quarter of a warp that folds as a whole one does: each thread stands for four lanes, 8 apart.
+// Four rows then share each instruction that is not a step, and load at once.
+struct Squad {
+  static constexpr int kThreads = 8;
+
+  __device__ static int Thread() { return static_cast<int>(threadIdx.x % kThreads); }
+
+  template <typename Body>
+  __device__ __forceinline__ void ForEach(int64_t count, const Body& body) const {
+    for (int64_t i = Thread(); i < count; i += kThreads) body(i);
+  }
+
+  template <typename Body>
+  __device__ __forceinline__ void Once(const Body& body) const {
+    if (Thread() == 0) body();
+  }
+
+  template <typename Step, typename Join>
+  __device__ __forceinline__ double Fold(int count, const Step& step, const Join& join) const {
+    double totals[4] = {};
+    for (int block = 0; block < count; block += kFoldBlock) {
+      const int end = Min(count, block + kFoldBlock);
+      double sums[4] = {};
+      int i = block + Thread();
+#pragma unroll 2
+      for (; i + 3 * kThreads < end; i += kLanes) {
+        for (int j = 0; j < 4; ++j) sums[j] = step(sums[j], i + j * kThreads);
+      }
+      for (int j = 0; j < 3; ++j) {
+        if (i + j * kThreads < end) sums[j] = step(sums[j], i + j * kThreads);
+      }
+      for (int j = 0; j < 4; ++j) totals[j] = join(totals[j], sums[j]);
+    }
+    double total = join(join(totals[0], totals[2]), join(totals[1], totals[3]));
+    const uint32_t squad = 0xFFU << (threadIdx.x % kLanes - Thread());
+    for (int apart = kThreads / 2; apart > 0; apart /= 2) {
+      total = join(total, __shfl_xor_sync(squad, total, apart));
+    }
+    return total;
+  }
+};
+
 }  // namespace vernier::kernels

@@ -54,7 +54,7 @@ struct Formula {
   VERNIER_INLINE int Width(int dim) const { return transform == Transform::kSphere ? 3 : dim; }
 
   // Whether the order of a query's neighbours follows from a matrix product, as the scan needs.
-  bool IsProduct() const {
+  VERNIER_INLINE bool IsProduct() const {
     return fold == Fold::kProducts ||
            (fold == Fold::kSquares && transform != Transform::kWrap && finish != Finish::kArc);
   }

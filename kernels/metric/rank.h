@@ -8,7 +8,6 @@
 #include "kernels/memory.h"
 #include "kernels/points.h"
 #include "kernels/portable.h"
-#include "kernels/refine/candidates.h"
 
 namespace vernier::kernels {
 
@@ -37,13 +36,23 @@ void RankByCounting(Backend& device, PointsView points,
   });
 }
 
-// A row's values are sorted as one query's hits would be, each with its axis.
+// Sorting these orders the values of every row at once.
+struct alignas(16) RankCell {
+  VERNIER_INLINE friend bool operator<(const RankCell& a, const RankCell& b) {
+    return a.row != b.row ? a.row < b.row : a.value < b.value;
+  }
+
+  double value;
+  int32_t row;
+  int32_t axis;
+};
+
 template <typename Backend>
 void RankBySorting(Backend& device, PointsView points,
                    float* out) {  // NOLINT(readability-non-const-parameter): the kernel writes.
   const int dim = points.dim;
-  Array<Hit> cells(device, points.rows * dim);
-  Hit* all = cells.data();
+  Array<RankCell> cells(device, points.rows * dim);
+  RankCell* all = cells.data();
   ForEach(device, cells.size(), [=] VERNIER_KERNEL(int64_t i) {
     const auto row = static_cast<int32_t>(i / dim);
     const auto axis = static_cast<int32_t>(i % dim);
@@ -51,11 +60,11 @@ void RankBySorting(Backend& device, PointsView points,
   });
   device.Sort(cells);
   ForEach(device, cells.size(), [=] VERNIER_KERNEL(int64_t i) {
-    const double value = all[i].distance;
+    const double value = all[i].value;
     const int64_t first = i / dim * dim;
-    out[first + all[i].row] =
-        MeanRank(PartitionPoint(dim, [&](int j) { return all[first + j].distance < value; }),
-                 PartitionPoint(dim, [&](int j) { return all[first + j].distance <= value; }));
+    out[first + all[i].axis] =
+        MeanRank(PartitionPoint(dim, [&](int j) { return all[first + j].value < value; }),
+                 PartitionPoint(dim, [&](int j) { return all[first + j].value <= value; }));
   });
 }
 

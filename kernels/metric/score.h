@@ -125,15 +125,27 @@ VERNIER_OUTLINE double ScoreUntransformed(Team team, Fold fold, const double* we
   }
 }
 
+// Score, for a formula that IsProduct. On its own it needs far fewer registers.
+template <typename Team, typename T>
+VERNIER_INLINE double ScoreProduct(Team team, const Formula& formula, const double* query,
+                                   const T* row, int dim) {
+  if (formula.fold == Fold::kProducts) {
+    return NegativeDot(
+        team, dim, [&](int i) { return query[i]; }, [&](int i) { return double{row[i]}; });
+  }
+  if (formula.transform == Transform::kNone) {
+    return Length(team, formula.finish, dim, [&](int i) { return query[i] - row[i]; });
+  }
+  const Frame frame = FrameOf(team, formula.transform, row, dim);
+  return Length(team, formula.finish, dim, [&](int i) { return query[i] - frame(row[i]); });
+}
+
 // The distance from a transformed query to a row as the caller gave it. `team` is the one that
 // ForEachRow picks for `dim`.
 template <typename Team, typename T>
 VERNIER_INLINE double Score(Team team, const Formula& formula, const double* query, const T* row,
                             int dim) {
-  const auto query_at = [&](int i) { return query[i]; };
-  if (formula.fold == Fold::kProducts) {
-    return NegativeDot(team, dim, query_at, [&](int i) { return double{row[i]}; });
-  }
+  if (formula.IsProduct()) return ScoreProduct(team, formula, query, row, dim);
   if (!formula.IsNorm()) {
     return ScoreUntransformed(team, formula.fold, formula.weights, query, row, dim);
   }
@@ -145,9 +157,7 @@ VERNIER_INLINE double Score(Team team, const Formula& formula, const double* que
       return PeriodicGap(query[i], Wrap(row[i], formula.half_box[i]), formula.half_box[i]);
     });
   }
-  if (formula.transform == Transform::kSphere) return Arc(query_at, OnSphere(row[0], row[1]));
-  const Frame frame = FrameOf(team, formula.transform, row, dim);
-  return Length(team, formula.finish, dim, [&](int i) { return query[i] - frame(row[i]); });
+  return Arc([&](int i) { return query[i]; }, OnSphere(row[0], row[1]));
 }
 
 }  // namespace vernier::kernels

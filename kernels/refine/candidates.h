@@ -43,68 +43,110 @@ struct Sample {
   float* best = nullptr;  // [member][group], infinite for a group with no live row.
 };
 
-struct Candidate {
+struct alignas(16) Candidate {
+  // The best guess at the level.
+  VERNIER_INLINE float Middle() const { return high < kFloatInfinity ? low / 2 + high / 2 : high; }
+
   int32_t row;
   float low;
   float high;
+  // Whether the interval comes from the row's score. A bool would have it copied byte by byte.
+  int32_t sharp = 0;
 };
 
 // A list for each member. A count past `capacity` says how much room a second try needs.
 struct CandidateLists {
-  const float* ceilings = nullptr;  // A row whose interval is above its member's is not wanted.
+  float* ceilings = nullptr;  // A row whose interval is above its member's is not wanted.
   Candidate* slots = nullptr;
   uint32_t* counts = nullptr;
   int64_t capacity = 0;
 
+  VERNIER_INLINE Candidate* Of(int64_t member) const { return slots + member * capacity; }
+  VERNIER_INLINE bool Overflowed(int64_t member) const { return counts[member] > capacity; }
+  VERNIER_INLINE int32_t Stored(int64_t member) const {
+    return static_cast<int32_t>(Min<int64_t>(counts[member], capacity));
+  }
+
+  // Fills a place that the caller has counted.
+  VERNIER_INLINE void Put(int64_t member, uint32_t place, const Candidate& candidate) const {
+    if (place < capacity) Of(member)[place] = candidate;
+  }
+
   VERNIER_INLINE void Append(int64_t member, const Candidate& candidate) const {
-    const uint32_t slot = AtomicAdd(counts[member], 1U);
-    if (slot < capacity) slots[member * capacity + slot] = candidate;
+    Put(member, AtomicAdd(counts[member], 1U), candidate);
   }
 };
 
-// Asks a backend to lower each member's ceiling to the RankOf-th least of its upper levels. A
-// member with fewer than that keeps its ceiling.
+// Asks a backend to lower each member's ceiling to about the RankOf-th least of its upper levels,
+// and never below. A member with fewer than that keeps its ceiling. Then, unless a list has
+// overflowed, the candidates above the ceiling leave it.
+//
+// With `cuts`, it only writes there about the RankOf-th least Middle, if there is one.
 struct Tightening {
   Members members;
   Reaches reaches;
-  float* ceilings = nullptr;
   Sample sample;         // The levels are here, if it has any,
   CandidateLists lists;  // and else here.
+  float* cuts = nullptr;
 
   VERNIER_INLINE int64_t RankOf(int64_t member) const {
     const Reach reach = reaches[members[member]];
-    // A sample does not tell the rows that earlier pages took from the rest.
-    if (reach.limit == kNoLimit || (sample.best != nullptr && reach.resumes())) return kNoLimit;
+    if (reach.limit == kNoLimit) return kNoLimit;
     return Max<int64_t>(reach.limit, 1) + (reach.excluded_id != kNoId ? 1 : 0);
   }
 
-  VERNIER_INLINE int64_t CountOf(int64_t member) const {
-    if (sample.best != nullptr) return sample.groups;
-    return lists.counts[member] <= lists.capacity ? lists.counts[member] : 0;
+  VERNIER_INLINE int32_t CountOf(int64_t member) const {
+    return sample.best != nullptr ? sample.groups : lists.Stored(member);
   }
 
-  VERNIER_INLINE float Level(int64_t member, int64_t i) const {
-    return sample.best != nullptr ? sample.best[member * sample.groups + i]
-                                  : lists.slots[member * lists.capacity + i].high;
+  VERNIER_INLINE float Level(int64_t member, int32_t i) const {
+    if (sample.best != nullptr) return sample.best[member * sample.groups + i];
+    const Candidate candidate = lists.Of(member)[i];
+    return cuts != nullptr ? candidate.Middle() : candidate.high;
+  }
+
+  VERNIER_INLINE bool Prunes(int64_t member) const {
+    return sample.best == nullptr && cuts == nullptr && !lists.Overflowed(member);
   }
 };
 
-struct Pair {
-  int32_t member;
-  int32_t row;
-};
-
-// A scored pair. Sorting these orders every member's list at once.
+// A scored row. Those out of reach come last.
 struct alignas(16) Hit {
-  static constexpr int32_t kRejected = INT32_MAX;
+  static constexpr uint32_t kRejected = 1U << 31;
+
+  VERNIER_INLINE static Hit Of(int32_t row, double distance, bool admitted) {
+    return admitted ? Hit{distance, uint32_t(row)} : Hit{kInfinity, row | kRejected};
+  }
+
+  // With no branches, so that a GPU can have many loads in flight.
+  VERNIER_INLINE friend bool operator<(Hit a, Hit b) {
+    return (int{a.distance < b.distance} | (int{a.distance == b.distance} & int{a.row < b.row})) !=
+           0;
+  }
 
   double distance;
-  int32_t member;
-  int32_t row;
+  uint32_t row;
+  uint32_t padding = 0;
+};
 
-  VERNIER_INLINE friend bool operator<(const Hit& a, const Hit& b) {
-    if (a.member != b.member) return a.member < b.member;
-    return a.distance < b.distance || (a.distance == b.distance && a.row < b.row);
+// Asks a backend to write the least counts[query] of each member's hits, in order, to `neighbors`
+// from starts[query] on. There is a hit for each candidate, and it may overwrite both.
+struct Ordering {
+  Members members;
+  CandidateLists lists;
+  Hit* hits = nullptr;
+  int64_t first_id = 0;
+  const int64_t* starts = nullptr;
+  const int64_t* counts = nullptr;
+  int64_t base = 0;  // The start that `neighbors` has.
+  Neighbor* neighbors = nullptr;
+
+  VERNIER_INLINE int32_t Kept(int64_t member) const {
+    return static_cast<int32_t>(counts[members[member]]);
+  }
+
+  VERNIER_INLINE void Write(int64_t member, int32_t rank, const Hit& hit) const {
+    neighbors[starts[members[member]] - base + rank] = {hit.distance, first_id + hit.row};
   }
 };
 

@@ -6,29 +6,123 @@
 namespace vernier::kernels {
 namespace {
 
-constexpr double kMaxStride = 32;
-// A query whose hits are bounded by a radius alone may have any number. Most have fewer than this.
-constexpr int64_t kRadiusCapacity = 8192;
-constexpr int64_t kMinCapacity = 1024;
+constexpr int kMaxStride = 512;
+constexpr int kMaxRounds = 4;
+// With fewer groups for each neighbour, the neighbours crowd into the same groups.
+constexpr double kGroupsPerRank = 3;
+constexpr int64_t kMinCapacity = 2048;
+constexpr int64_t kAmpleCapacity = 32768;
+constexpr int64_t kUsualRadiusHits = 256;  // A query bounded by a radius alone may have any number.
+constexpr double kLeastScoredBytes = 512;  // A shorter row takes as long.
+
+class Model {
+ public:
+  Model(const FilterCosts& filter, const RefineSpeeds& speeds, PointsView points, int64_t queries)
+      : filter_(filter),
+        rows_(static_cast<double>(points.rows)),
+        // A round also starts a selection for each query.
+        round_((1 + static_cast<double>(queries) / 4096) / speeds.rounds),
+        candidate_(std::max<double>(queries, speeds.queries_at_once) / speeds.candidates),
+        score_(queries * std::max<double>(points.dim * SizeOf(points.type), kLeastScoredBytes) /
+               speeds.scored_bytes) {}
+
+  // The rows under the bound of the `rank`-th neighbour. The surplus grows a little more slowly
+  // than the rank, since the tail of the distances flattens.
+  double Under(double rank) const {
+    const double surplus = filter_.surplus * std::pow(rank / kProbeRank, 0.8);
+    return std::min(rank + surplus, rows_);
+  }
+
+  // The same, if the bound is a score. That leaves half the slack, which is little help with
+  // rows that the filter cannot tell apart at all.
+  double UnderExactly(double rank) const {
+    return std::max(std::sqrt(rank * Under(rank)), Under(rank) / 5);
+  }
+
+  double Nanoseconds(double sweeps, int rounds, double candidates, double scores) const {
+    return sweeps * rows_ * filter_.row + rounds * round_ + candidates * candidate_ +
+           scores * score_;
+  }
+
+  // Bounds on one row in `stride`, from a sample's groups or else by listing them all.
+  FilterPlan Nearest(double rank, int stride, bool sampled, int rounds, bool sharpens) const {
+    FilterPlan plan{.stride = stride, .rounds = rounds + (sampled || stride == 1 ? 0 : 1)};
+    plan.sharpens = sharpens;
+    plan.growth = std::pow(stride, 1.0 / rounds);
+    if (sampled) plan.groups = static_cast<int>(CeilDiv(filter_.tiles, stride) * kGroupsPerTile);
+
+    double all = sampled ? plan.groups / 8.0 : rows_ / stride;
+    double most = sampled ? 0 : all;
+    for (int round = 0; round < rounds && (sampled || stride > 1); ++round) {
+      const double known = std::pow(plan.growth, round) / stride;  // The share that bounds it.
+      const double held = Under(rank / known) * known * plan.growth;
+      const bool is_sharp = sharpens && (round > 0 || !sampled);
+      all += is_sharp ? UnderExactly(rank / known) * known * plan.growth : held;
+      most = std::max(most, 3 * held);
+    }
+    plan.capacity = static_cast<int64_t>(std::min(rows_, most + kMinCapacity));
+    plan.scratch = plan.groups / 8;
+    const double left = sharpens ? UnderExactly(rank) : Under(rank);
+    plan.scores = static_cast<int64_t>(left);
+    const int sharpenings = sharpens ? plan.rounds : 0;
+    plan.nanoseconds = Nanoseconds(sampled ? 1 + 1.0 / stride : 1,
+                                   plan.rounds + (sampled ? 1 : 0) + 2 * sharpenings, all,
+                                   left + rank * sharpenings);
+    return plan;
+  }
+
+ private:
+  FilterCosts filter_;
+  double rows_;
+  double round_;
+  double candidate_;
+  double score_;
+};
 
 }  // namespace
 
-FilterPlan PlanFilter(int64_t rows, const Batch& batch, double pair_cost) {
-  if (batch.goal != Goal::kList) return {.capacity = std::min(rows, kRadiusCapacity)};
+int32_t FilterPlan::TilesBefore(int round, int32_t tiles) const {
+  if (round == 0) return 0;
+  return static_cast<int32_t>(std::ceil(tiles / std::pow(growth, rounds - round)));
+}
 
-  const int64_t tiles = CeilDiv(rows, kTileRows);
-  const auto groups = static_cast<double>(tiles * kGroupsPerTile);
-  const auto usual = static_cast<double>(batch.reaches.mean_limit + 1);
-  if (usual > groups) return {.capacity = rows};
+FilterPlan PlanFilter(const FilterCosts& filter, const RefineSpeeds& speeds, PointsView points,
+                      const Batch& batch, int64_t queries) {
+  const Model model(filter, speeds, points, queries);
+  if (batch.goal != Goal::kList || batch.reaches.max_limit >= points.rows) {
+    const double hits = batch.reaches.common.max_distance < kInfinity || batch.goal != Goal::kList
+                            ? model.UnderExactly(kUsualRadiusHits)
+                            : static_cast<double>(points.rows);
+    const int64_t room = std::clamp(speeds.scratch / queries, kMinCapacity, kAmpleCapacity);
+    return {.scores = static_cast<int64_t>(hits),
+            .capacity = std::min(points.rows, std::max(room, static_cast<int64_t>(hits))),
+            .nanoseconds = model.Nanoseconds(1, 1, hits, hits)};
+  }
 
-  // The sample costs 1 / stride of a pass, and leaves about limit * stride candidates. It should
-  // have several groups for each neighbour, or the neighbours crowd into the same groups.
-  const double cheapest = std::sqrt(static_cast<double>(rows) * batch.width * pair_cost / usual);
-  const double sparsest = groups / (4 * (static_cast<double>(batch.reaches.max_limit) + 1));
-  const int stride = static_cast<int>(std::clamp(std::min(cheapest, sparsest), 1.0, kMaxStride));
-  return {.stride = stride,
-          .groups = static_cast<int>(CeilDiv(tiles, stride) * kGroupsPerTile),
-          .capacity = std::min(rows, kMinCapacity + static_cast<int64_t>(2 * usual * stride))};
+  const auto rank = static_cast<double>(batch.reaches.mean_limit + 1);
+  const auto highest = static_cast<double>(batch.reaches.max_limit + 1);
+  FilterPlan best = model.Nearest(rank, 1, false, 1, false);
+  const auto consider = [&](const FilterPlan& plan) {
+    if (plan.nanoseconds < best.nanoseconds) best = plan;
+  };
+  for (int stride = 1; stride <= std::min<int64_t>(kMaxStride, filter.tiles); stride *= 2) {
+    const auto tiles = static_cast<double>(CeilDiv(filter.tiles, stride)) / filter.parts;
+    // A sample does not tell the rows that earlier pages took from the rest.
+    const bool can_sample =
+        tiles * kGroupsPerTile >= kGroupsPerRank * highest && !batch.reaches.any_resumes;
+    const bool can_list =
+        filter.in_rounds && stride > 1 && tiles >= 1 && tiles * kTileRows >= 2 * highest;
+    for (int rounds = 1; rounds <= (filter.in_rounds && stride > 1 ? kMaxRounds : 1); ++rounds) {
+      for (const bool sharpens : {false, true}) {
+        if (can_sample) consider(model.Nearest(rank, stride, true, rounds, sharpens));
+        if (can_list) consider(model.Nearest(rank, stride, false, rounds, sharpens));
+      }
+    }
+  }
+  // Room is cheap for a small batch, and spares it a second try where the model is wrong.
+  best.capacity = std::max(best.capacity,
+                           std::min({points.rows, kAmpleCapacity, speeds.scratch / 8 / queries}));
+  return best;
 }
 
 }  // namespace vernier::kernels

@@ -1,143 +1,191 @@
-// Rounds rows and queries to halves, and measures what that loses.
+// Rounds rows and queries to codes, and measures what that loses.
 #pragma once
 
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 
 #include "kernels/atomic.h"
 #include "kernels/batch.h"
+#include "kernels/memory.h"
+#include "kernels/metric/score.h"
 #include "kernels/metric/transform.h"
 #include "kernels/refine/candidates.h"
+#include "kernels/scan/arrange.h"
 #include "kernels/scan/bound.h"
-#include "kernels/scan/half.h"
+#include "kernels/scan/code.h"
 #include "kernels/scan/job.h"
+#include "kernels/scan/space.h"
 #include "kernels/team.h"
 
 namespace vernier::kernels {
 
-// The bound is proved for centres, spreads and dot queries of magnitudes within these.
-inline constexpr double kLeastScanMagnitude = 0x1p-200;
-inline constexpr double kMostScanMagnitude = 0x1p200;
+// How rows of `width` values are written as codes, padded to `pitch` bytes.
+template <typename Layout>
+struct Encoding {
+  Encoding(Code code, int width)
+      : code(code),
+        width(width),
+        pitch(static_cast<int>(RoundUp(width * SizeOf(code), Layout::kStepBytes))) {}
 
-// Takes a transformed row x to y = (x - centre) * scale.
-struct ScanSpace {
-  const double* centre = nullptr;
-  double scale = 1;  // A power of two.
-  double centre_length = 0;
-  int width = 0;
-  int padded_width = 0;
-  bool dot = false;
+  // Writes value(i) * zoom to line `line` of a tile of kLines, and returns the norm of what
+  // rounding took from value. A zoom of 0 writes zeros.
+  template <int kLines, typename Team, typename Values>
+  VERNIER_INLINE double Write(Team team, const Values& value, float zoom, std::byte* tile,
+                              int line) const {
+    const double lost = SumOfSquares(team, pitch / SizeOf(code), [&](int axis) {
+      const double exact = axis < width && zoom > 0 ? value(axis) * zoom : 0;
+      std::byte* out = tile + Layout::Offset(kLines, line, axis, SizeOf(code));
+      return exact - (code == Code::kByte ? Store<Byte>(exact, out) : Store<Half>(exact, out));
+    });
+    return zoom > 0 ? sqrt(lost) / zoom : 0;
+  }
+
+  Code code;
+  int width;
+  int pitch;
 };
 
-// Writes value(0) ... value(width - 1), then zeros, to row `slot` of the tiles at `out`.
-template <typename Layout, typename Team, typename Values>
-VERNIER_INLINE Norms EncodeRow(Team team, const ScanSpace& space, int width, const Values& value,
-                               int64_t slot, Half* out) {
-  Half* tile = out + slot / kTileRows * kTileRows * space.padded_width;
-  team.ForEach(space.padded_width, [&](int64_t i) {
-    const auto axis = static_cast<int>(i);
-    tile[Layout::Offset(static_cast<int>(slot % kTileRows), axis)] =
-        Half::Of(axis < width ? Half::Round(value(axis)) : 0);
+// The rows of a segment in one code.
+struct EncodedRows {
+  int64_t bytes() const { return codes.bytes() + headers.bytes(); }
+
+  Array<std::byte> codes;
+  Array<TileHeader> headers;
+};
+
+template <typename T, typename Backend, typename Layout>
+EncodedRows EncodeRows(Backend& device, PointsView points, Formula formula, ScanSpace space,
+                       const Arrangement& arranged, Encoding<Layout> encoding) {
+  EncodedRows encoded{{device, arranged.rows.size() * encoding.pitch},
+                      {device, arranged.shapes.size()}};
+  const int32_t* rows = arranged.rows.data();
+  const TileHeader* shapes = arranged.shapes.data();
+  std::byte* codes = encoded.codes.data();
+  TileHeader* headers = encoded.headers.data();
+  ForEach(device, encoded.headers.size(), [=] VERNIER_KERNEL(int64_t tile) {
+    headers[tile] = shapes[tile];
+    headers[tile].zoom = ZoomFor(encoding.code, shapes[tile].zoom);
+    headers[tile].residual = shapes[tile].length < kFloatInfinity ? 0 : kFloatInfinity;
   });
-  const auto lost = [&](int i) { return value(i) - Half::Round(value(i)); };
-  return {sqrt(SumOfSquares(team, width, value)), sqrt(SumOfSquares(team, width, lost))};
-}
-
-template <typename Layout, typename Team>
-VERNIER_INLINE void EncodeZeros(Team team, const ScanSpace& space, int64_t slot, Half* out) {
-  EncodeRow<Layout>(team, space, 0, [](int) { return 0.0; }, slot, out);
-}
-
-// `headers` start as zeros.
-template <typename T, typename Backend>
-void EncodePoints(Backend& device, PointsView points, Formula formula, ScanSpace space, Half* out,
-                  TileHeader* headers) {
-  using Layout = typename Backend::ScanLayout;
-  const auto tiles = static_cast<int32_t>(CeilDiv(points.rows, kTileRows));
-  ForEachRow(
-      device, int64_t{tiles} * kTileRows, points.dim, [=] VERNIER_KERNEL(auto team, int64_t slot) {
-        TileHeader& header = headers[slot / kTileRows];
-        float& bias = header.bias[slot % kTileRows];
-        const int32_t row = RowInTile(static_cast<int32_t>(slot / kTileRows),
-                                      static_cast<int>(slot % kTileRows), tiles);
-        if (row >= points.rows) {
-          EncodeZeros<Layout>(team, space, slot, out);
-          team.Once([&] { bias = kFloatInfinity; });
-          return;
-        }
-        WithTransformed(team, formula, points.Row<T>(row), points.dim, [&](const auto& x) {
-          const auto y = [&](int i) { return (x(i) - space.centre[i]) * space.scale; };
-          const Norms norms = EncodeRow<Layout>(team, space, space.width, y, slot, out);
-          team.Once([&] {
-            const bool in_range = norms.length <= 0x1p40;
-            bias = in_range && !space.dot ? static_cast<float>(norms.length * norms.length / 2) : 0;
-            AtomicMax(header.norms.length, in_range ? Overestimate(norms.length) : kFloatInfinity);
-            AtomicMax(header.norms.residual,
-                      in_range ? Overestimate(norms.residual) : kFloatInfinity);
-          });
-        });
+  ForEachRow(device, arranged.rows.size(), points.dim, [=] VERNIER_KERNEL(auto team, int64_t slot) {
+    const int64_t tile = slot / kTileRows;
+    const bool blank = rows[slot] < 0 || shapes[tile].length == kFloatInfinity;
+    const double* centre = space.Centre(shapes[tile].part);
+    const T* row = points.Row<T>(Max(rows[slot], 0));
+    WithTransformed(team, formula, row, points.dim, [&](const auto& x) {
+      const float residual = Overestimate(encoding.template Write<kTileRows>(
+          team, [&](int i) { return (x(i) - centre[i]) * space.scale; },
+          blank ? 0 : headers[tile].zoom, codes + tile * kTileRows * encoding.pitch,
+          Layout::LineOf(static_cast<int>(slot % kTileRows))));
+      team.Once([&] {
+        AtomicMax(headers[tile].residual, residual);
+        // It must bound the rounded rows too.
+        AtomicMax(headers[tile].length, Overestimate(double{shapes[tile].length} + residual));
       });
-}
-
-// Scales each query by its own power of two, to fill the range of a Half. A dot product's query is
-// not centred, since that would shift each row's score by a different amount.
-template <typename Backend>
-void EncodeQueries(Backend& device, Batch batch, Members members, ScanSpace space, Half* out,
-                   QueryTerms* terms, QueryScale* scales) {
-  using Layout = typename Backend::ScanLayout;
-  ForEachTeam(
-      device, RoundUp(members.size, kTileRows), [=] VERNIER_KERNEL(auto team, int64_t slot) {
-        if (slot >= members.size) return EncodeZeros<Layout>(team, space, slot, out);
-        const double* query = batch.Query(members[slot]);
-        const auto moved = [&](int i) {
-          return space.dot ? query[i] : (query[i] - space.centre[i]) * space.scale;
-        };
-        const double most = MaxMagnitude(team, space.width, moved);
-        if (space.dot ? most < kLeastScanMagnitude || most > kMostScanMagnitude : most > 0x1p60) {
-          EncodeZeros<Layout>(team, space, slot, out);
-          return team.Once([&] {
-            terms[slot] = QueryTerms::Unbounded();
-            scales[slot] = {1, 0};
-          });
-        }
-
-        const double zoom = PowerOfTwo(13 - ExponentOf(space.dot ? most : Max(most, 0x1p-7)));
-        const Norms norms = EncodeRow<Layout>(
-            team, space, space.width, [&](int i) { return moved(i) * zoom; }, slot, out);
-        if (space.dot) {
-          const double origin =
-              NegativeDot(team, space.width, moved, [&](int i) { return space.centre[i]; });
-          const double anchor = norms.length * space.centre_length * space.scale;
-          return team.Once([&] {
-            terms[slot] = QueryTerms::Of(norms, 0x1p-40, anchor, space.width);
-            scales[slot] = {zoom * space.scale, origin};
-          });
-        }
-        team.Once([&] {
-          const double to_centre = norms.length / zoom / space.scale;
-          const double anchor = norms.length * norms.length / zoom;
-          const double centre = space.centre_length * space.scale;
-          const double proxy_error =
-              batch.proxies.error * anchor + batch.proxies.error * 4 * zoom * centre * centre;
-          terms[slot] =
-              QueryTerms::Of(norms, zoom, anchor + proxy_error / kAnchorError, space.width);
-          scales[slot] = {zoom * space.scale * space.scale / 2, to_centre * to_centre};
-        });
-      });
-}
-
-// Copies `headers` to `out`, with an infinite bias for each row that is not live.
-template <typename Backend>
-void MaskHeaders(Backend& device, Target target, const TileHeader* headers, int32_t tiles,
-                 TileHeader* out) {
-  ForEach(device, int64_t{tiles} * kTileRows, [=] VERNIER_KERNEL(int64_t i) {
-    const auto tile = static_cast<int32_t>(i / kTileRows);
-    const auto slot = static_cast<int>(i % kTileRows);
-    const int32_t row = RowInTile(tile, slot, tiles);
-    const bool live = row < target.points.rows && target.IsLive(row);
-    out[tile].bias[slot] = live ? headers[tile].bias[slot] : kFloatInfinity;
-    if (slot == 0) out[tile].norms = headers[tile].norms;
+    });
   });
+  return encoded;
+}
+
+// A query beside one centre.
+struct Placed {
+  double key;     // Of the pair that they make.
+  double peak;    // The largest magnitude in the query, less the centre unless for `dot`.
+  double square;  // The sum of the squares of the same.
+  double centre_square;
+};
+
+template <typename Team>
+VERNIER_INLINE Placed Place(Team team, const ScanSpace& space, const double* query, int64_t part) {
+  const auto centre = [&](int i) { return space.Centre(part)[i]; };
+  const auto moved = [&](int i) { return space.dot ? query[i] : query[i] - centre(i); };
+  const double square = SumOfSquares(team, space.width, moved);
+  return {space.dot ? NegativeDot(team, space.width, moved, centre) : square,
+          MaxMagnitude(team, space.width, moved), square, SumOfSquares(team, space.width, centre)};
+}
+
+// The units of one query. Its levels are small where its neighbours are, so that floats tell them
+// apart even if it is far from every row.
+struct QueryUnits {
+  // `middle` is the query beside the first centre.
+  VERNIER_INLINE QueryUnits(const ScanSpace& space, const Placed& middle) {
+    in_range = space.dot ? middle.peak >= kLeastScanMagnitude && middle.peak <= kMostScanMagnitude
+                         : middle.peak * space.scale <= kLongestQuery;
+    if (!in_range) return;
+    if (space.dot) {
+      stretch = PowerOfTwo(-ExponentOf(middle.peak));
+      scale = {stretch * space.scale, middle.key};
+    } else {
+      const double clearance = Max(sqrt(middle.square) - space.reach, 0.0);
+      stretch = space.scale;
+      weight = PowerOfTwo(-ExponentOf(Max(middle.peak * stretch, 1.0)));
+      scale = {weight * stretch * stretch / 2, clearance * clearance};
+    }
+  }
+
+  static constexpr double kLongestQuery = 0x1p50;
+
+  bool in_range;
+  double stretch = 1;  // From the query, less its centre, to p.
+  double weight = 1;
+  QueryScale scale = {1, 0};
+};
+
+struct EncodedQueries {
+  Array<std::byte> codes;
+  Array<QueryTerms> terms;
+  Array<QueryScale> scales;
+};
+
+// A dot product's query is not centred, since that would shift each row's score by a different
+// amount.
+template <typename Backend, typename Layout>
+EncodedQueries EncodeQueries(Backend& device, Batch batch, Members members, ScanSpace space,
+                             Encoding<Layout> encoding) {
+  const int64_t lines = RoundUp(members.size, kTileQueries);
+  EncodedQueries encoded{{device, space.parts * lines * encoding.pitch},
+                         {device, int64_t{space.parts} * members.size},
+                         {device, members.size}};
+  std::byte* codes = encoded.codes.data();
+  QueryTerms* terms = encoded.terms.data();
+  QueryScale* scales = encoded.scales.data();
+  ForEachTeam(device, space.parts * lines, [=] VERNIER_KERNEL(auto team, int64_t i) {
+    const int64_t part = i / lines;
+    const int64_t member = i % lines;
+    const double* query = batch.Query(members[Min<int64_t>(member, members.size - 1)]);
+    const Placed middle = Place(team, space, query, 0);
+    const Placed here = part == 0 ? middle : Place(team, space, query, part);
+    const QueryUnits units(space, middle);
+    const double offset = units.scale.gain * (here.key - units.scale.origin);
+    const bool in_range = units.in_range && fabs(offset) <= 0x1p100 &&
+                          here.peak * units.stretch <= QueryUnits::kLongestQuery;
+    const float zoom = in_range && member < members.size
+                           ? ZoomFor(encoding.code, static_cast<float>(here.peak * units.stretch))
+                           : 0;
+    const double* centre = space.Centre(part);
+    const double residual = encoding.template Write<kTileQueries>(
+        team,
+        [&](int axis) { return (query[axis] - (space.dot ? 0 : centre[axis])) * units.stretch; },
+        zoom, codes + i / kTileQueries * kTileQueries * encoding.pitch,
+        static_cast<int>(i % kTileQueries));
+    if (member >= members.size) return;
+
+    team.Once([&] {
+      const double length = sqrt(here.square);
+      const double anchor =
+          space.dot
+              ? length * (sqrt(here.centre_square) + sqrt(middle.centre_square))
+              : here.square + units.scale.origin +
+                    batch.proxies.error / kAnchorError * (here.square + 4 * here.centre_square);
+      terms[part * members.size + member] =
+          in_range ? QueryTerms::Of(offset, units.weight, zoom, {length * units.stretch, residual},
+                                    2 * anchor * units.scale.gain, space.width)
+                   : QueryTerms::Unbounded();
+      if (part == 0) scales[member] = units.scale;
+    });
+  });
+  return encoded;
 }
 
 }  // namespace vernier::kernels

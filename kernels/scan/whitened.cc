@@ -9,7 +9,7 @@
 namespace vernier::kernels {
 namespace {
 
-// Slack allows 2^-22 |y|^2, and the scan's own roundings take half of it.
+// The slack allows 2^-21 |y|^2, and the scan's own roundings take under half of it.
 constexpr double kMostRounding = 0x1p-28;
 
 class WhitenedScan final : public Index {
@@ -43,7 +43,8 @@ class WhitenedScan final : public Index {
 
 }  // namespace
 
-std::unique_ptr<Index> BuildWhitenedScan(Device& device, PointsView points, const Metric& metric) {
+std::unique_ptr<Index> BuildWhitenedScan(Device& device, PointsView points, const Metric& metric,
+                                         Path path) {
   if (metric.whitening->rounding() > kMostRounding) return nullptr;
   const std::optional<Centre> centre = FindCentre(device, points, {});
   if (!centre) return nullptr;
@@ -52,7 +53,7 @@ std::unique_ptr<Index> BuildWhitenedScan(Device& device, PointsView points, cons
   const Array<double> whitened(device, points.rows * points.dim);
   device.Whiten(points, FormulaOf(metric, nullptr, weights.data()), origin.data(), whitened.data());
   std::unique_ptr<Index> scan =
-      device.BuildScan({whitened.data(), DataType::kFloat64, points.rows, points.dim}, {});
+      device.BuildScan({whitened.data(), DataType::kFloat64, points.rows, points.dim}, {}, path);
   if (scan == nullptr) return nullptr;
   return std::make_unique<WhitenedScan>(metric.whitening, std::move(origin), std::move(scan));
 }

@@ -11,11 +11,13 @@
 
 #include "kernels/device.h"
 #include "kernels/metric/metric.h"
+#include "kernels/options.h"
 #include "kernels/points.h"
 
 namespace vernier::kernels {
 
 // IsWhitened(metric.kind) must hold. Null if the bound does not cover the rows or the whitening.
-std::unique_ptr<Index> BuildWhitenedScan(Device& device, PointsView points, const Metric& metric);
+std::unique_ptr<Index> BuildWhitenedScan(Device& device, PointsView points, const Metric& metric,
+                                         Path path);
 
 }  // namespace vernier::kernels

@@ -65,7 +65,7 @@ struct DirectPass {
     ForEachPair(device, Block(sample.stride), BoundSink{target, sample});
   }
 
-  void Collect(const CandidateLists& lists) const {
+  void Collect(const CandidateLists& lists, int /*round*/) const {
     ForEachPair(device, Block(1), CollectSink{target, lists});
   }
 
@@ -82,13 +82,17 @@ struct DirectPass {
 
 template <typename Backend>
 struct DirectFilter {
-  static constexpr double kPairCost = 1e-2;
-
   Backend& device;
   const Target& target;
   const Batch& batch;
 
-  DirectPass<Backend> Begin(const Members& members) const {
+  FilterPlan Plan(int64_t queries, bool /*again*/) const {
+    const double row = static_cast<double>(queries * batch.width) / Backend::kSpeeds.direct_terms;
+    return PlanFilter({.tiles = CeilDiv(target.points.rows, kTileRows), .row = row},
+                      Backend::kSpeeds.refine, target.points, batch, queries);
+  }
+
+  DirectPass<Backend> Begin(const Members& members, const FilterPlan& /*plan*/) const {
     return {device, target, batch, members};
   }
 };

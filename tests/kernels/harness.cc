@@ -71,10 +71,12 @@ std::vector<Route> KernelTest::Routes() {
 }
 
 std::vector<Route> KernelTest::ScanRoutes() {
-  std::vector<Route> routes = {{"scan", &engine(), Path::kScan}};
+  std::vector<Route> routes = {{"byte scan", &engine(), Path::kByteScan},
+                               {"half scan", &engine(), Path::kHalfScan}};
   if (GetParam().backend == Backend::kCuda) {
-    routes.push_back(
-        {"portable scan", OrThrow(test::SharedEngine(test::kCudaPortable)), Path::kScan});
+    Engine* portable = OrThrow(test::SharedEngine(test::kCudaPortable));
+    routes.push_back({"portable byte scan", portable, Path::kByteScan});
+    routes.push_back({"portable half scan", portable, Path::kHalfScan});
   }
   return routes;
 }

@@ -151,7 +151,7 @@ TEST_P(LanesTest, OnlyAStickyErrorFailsTheEngine) {
   EXPECT_THAT(told, ::testing::ElementsAre(StatusIs(kUnavailable, HasSubstr("restart"))));
 }
 
-TEST_P(LanesTest, AHangFailsTheEngineAndTheCallsBehindIt) {
+TEST_P(LanesTest, AHangFailsTheEngineAndLaterCalls) {
   Stall stall;
   std::promise<absl::Status> told;
   Start({.hang_limit = std::chrono::milliseconds(200),
@@ -163,8 +163,9 @@ TEST_P(LanesTest, AHangFailsTheEngineAndTheCallsBehindIt) {
   stall.Arm();
   auto hung = std::async(std::launch::async, ask);
   stall.AwaitCall();
-  EXPECT_THAT(ask(), StatusIs(kUnavailable, HasSubstr("no answer for 200 ms")));
-  EXPECT_EQ(told.get_future().get(), own().health());
+  const absl::Status failure = told.get_future().get();
+  EXPECT_THAT(failure, StatusIs(kUnavailable, HasSubstr("no answer for 200 ms")));
+  EXPECT_EQ(ask(), failure);
   stall.Release();
   EXPECT_EQ(hung.get(), own().health());
 }

@@ -1,7 +1,7 @@
-// Inputs on which the scan's half-precision error all but reaches its bound.
+// Inputs on which the scan's rounding error all but reaches its bound.
 //
 // Random rounding errors mostly cancel, so random data passes with a bound several times too small.
-// Here every value sits on the edge between two halves, where it loses the most, and the losses all
+// Here every value sits on the edge between two codes, where it loses the most, and the losses all
 // point along the other vector, where Cauchy-Schwarz is an equality. The points are nearly tied, so
 // that the losses reorder them. Each set is its own mirror image, so centring moves nothing.
 
@@ -16,8 +16,19 @@ namespace {
 
 constexpr int64_t kRanks = 32;
 
-// A hair from halfway between 1 and the next half. Rounding moves it by 2^-11 towards `direction`.
-double OnTheEdge(int direction) { return 1 + 0x1p-11 + direction * 0x1p-21; }
+// The values that a code holds exactly, in a vector whose largest is `peak`.
+struct Grid {
+  // A hair from halfway between two of them. Rounding moves it towards `direction`.
+  double Edge(int direction) const { return exact + step / 2 + direction * step / 2048; }
+
+  Path path;
+  double peak;
+  double exact;
+  double step;
+};
+
+constexpr Grid kBytes = {Path::kByteScan, 127, 126, 1};
+constexpr Grid kHalves = {Path::kHalfScan, 2, 1, 0x1p-10};
 
 int Alternating(int64_t index) { return index % 2 == 0 ? 1 : -1; }
 
@@ -27,13 +38,13 @@ class ScanBoundTest : public KernelTest {
   using QueryValue = std::function<double(int axis)>;
 
   // `point` gives the first half of the rows. The last axis is not theirs to set: it holds a small
-  // exact value that settles the true order, whichever way the rest rounds.
-  void ExpectNothingLost(const PointValue& point, const QueryValue& query,
-                         const std::vector<int>& dims = {17, 64, 200}) {
+  // value that settles the true order, whichever way the rest rounds.
+  void ExpectNothingLost(const Grid& grid, const PointValue& point, const QueryValue& query,
+                         const std::vector<int>& dims = {17, 65, 201}) {
     for (const int dim : dims) {
       for (const int64_t half : {100, 1024}) {
         std::vector<double> tiebreak(half);
-        for (double& value : tiebreak) value = dim * 0x1p-23 * random().Below(512);
+        for (double& value : tiebreak) value = grid.step * random().Below(512) / 1024;
         Problem problem = {
             .points = PointSet::Tabulate(kFloat32, 2 * half, dim,
                                          [&](int64_t row, int axis) {
@@ -43,11 +54,11 @@ class ScanBoundTest : public KernelTest {
                                            return row < half ? value : -value;
                                          }),
             .queries = PointSet::Tabulate(kFloat32, kRanks, dim, [&](int64_t, int axis) {
-              return axis == dim - 1 ? 1 : query(axis);
+              return axis == dim - 1 ? grid.peak : query(axis);
             })};
         for (const MetricKind kind : {MetricKind::kEuclidean, MetricKind::kDot}) {
           problem.space = {{kind}};
-          ExpectEveryRankFound(problem);
+          ExpectEveryRankFound(grid.path, problem);
         }
       }
     }
@@ -55,7 +66,7 @@ class ScanBoundTest : public KernelTest {
 
  private:
   // Query r asks for its r + 1 nearest, once by limit and once by radius.
-  static void ExpectEveryRankFound(const Problem& problem) {
+  static void ExpectEveryRankFound(Path path, const Problem& problem) {
     const Ranking ranking(engine(), problem);
     std::vector<Reach> limits;
     std::vector<Reach> radii;
@@ -65,6 +76,7 @@ class ScanBoundTest : public KernelTest {
     }
     const QueryRows queries = problem.queries.view();
     for (const Route& route : ScanRoutes()) {
+      if (route.path != path) continue;
       SCOPED_TRACE(route.name + ", " + Describe(problem));
       const LoadedSet set(route, problem.space, problem.points);
       EXPECT_TRUE(
@@ -78,34 +90,50 @@ class ScanBoundTest : public KernelTest {
 };
 VERNIER_INSTANTIATE_BACKENDS(ScanBoundTest);
 
-// Half the points round towards the query, and half away.
+// Half the points round towards the query, and half away. Axis 0 sets the points' scale.
 TEST_P(ScanBoundTest, CoversThePointsResiduals) {
-  ExpectNothingLost([](int64_t row, int) { return OnTheEdge(Alternating(row)); },
-                    [](int) { return 2.0; });
+  for (const Grid& grid : {kBytes, kHalves}) {
+    ExpectNothingLost(
+        grid,
+        [&](int64_t row, int axis) { return axis == 0 ? grid.peak : grid.Edge(Alternating(row)); },
+        [&](int) { return grid.peak; });
+  }
 }
 
 // The query rounds towards half the points, and away from the rest.
 TEST_P(ScanBoundTest, CoversTheQuerysResidual) {
-  ExpectNothingLost([](int64_t row, int axis) { return Alternating(row + axis); },
-                    [](int axis) { return OnTheEdge(Alternating(axis)); }, {17, 65, 201});
+  for (const Grid& grid : {kBytes, kHalves}) {
+    ExpectNothingLost(
+        grid, [&](int64_t row, int axis) { return grid.peak * Alternating(row + axis); },
+        [&](int axis) { return grid.Edge(Alternating(axis)); });
+  }
 }
 
 TEST_P(ScanBoundTest, CoversBothResidualsAtOnce) {
-  ExpectNothingLost([](int64_t, int) { return OnTheEdge(-1); },
-                    [](int) { return 2 * OnTheEdge(-1); });
+  for (const Grid& grid : {kBytes, kHalves}) {
+    ExpectNothingLost(
+        grid, [&](int64_t, int axis) { return axis == 0 ? grid.peak : grid.Edge(-1); },
+        [&](int) { return grid.Edge(-1); });
+  }
 }
 
 // The nearest point is the only one that rounds, so a typical residual will not do for it.
 TEST_P(ScanBoundTest, CoversTheOneRowThatRounds) {
-  ExpectNothingLost([](int64_t row, int) { return row == 77 ? OnTheEdge(-1) : 1; },
-                    [](int) { return 2.0; });
+  for (const Grid& grid : {kBytes, kHalves}) {
+    ExpectNothingLost(
+        grid,
+        [&](int64_t row, int axis) {
+          return axis == 0 ? grid.peak : row == 77 ? grid.Edge(-1) : grid.exact;
+        },
+        [&](int) { return grid.peak; });
+  }
 }
 
 // Nothing is lost to rounding. The first product is so large that each later one falls short of
 // half a unit in the last place of a float32 sum, which drops it whether it rounds or truncates.
 TEST_P(ScanBoundTest, CoversTheAccumulationError) {
-  const auto value = [](int axis) { return axis == 0 ? 1 : 0x1.fcp-13; };
-  ExpectNothingLost([&](int64_t, int axis) { return value(axis); }, value, {512});
+  const auto value = [](int axis) { return axis == 0 ? 2 : 0x1.fcp-12; };
+  ExpectNothingLost(kHalves, [&](int64_t, int axis) { return value(axis); }, value, {512});
 }
 
 }  // namespace
