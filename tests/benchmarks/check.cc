@@ -83,8 +83,10 @@ class QueryCheck {
     return test::Distance<double>(problem_.space, problem_.queries, query_, problem_.points, row);
   }
 
+  bool IsLive(int64_t row) const { return problem_.live == nullptr || problem_.live->Test(row); }
+
   bool IsTrue(const Neighbor& neighbor) const {
-    return neighbor.id >= 0 && neighbor.id < problem_.points.rows &&
+    return neighbor.id >= 0 && neighbor.id < problem_.points.rows && IsLive(neighbor.id) &&
            test::TrueDistance(problem_.space, problem_.queries, query_, problem_.points,
                               neighbor.id)
                .Allows(neighbor.distance);
@@ -96,7 +98,7 @@ class QueryCheck {
     tbb::parallel_for(tbb::blocked_range<int64_t>(0, problem_.points.rows, 1024),
                       [&](const tbb::blocked_range<int64_t>& range) {
                         for (int64_t row = range.begin(); row < range.end(); ++row) {
-                          if (predicate(row, DistanceTo(row))) ++count;
+                          if (IsLive(row) && predicate(row, DistanceTo(row))) ++count;
                         }
                       });
     return count;
@@ -133,26 +135,6 @@ void CheckSearch(const Problem& problem, std::span<const Reach> reaches, kernels
     const QueryCheck check(problem, query, reaches[reaches.size() == 1 ? 0 : query]);
     if (Lists(goal)) check.List(ReadList(memory, answers, query));
     if (Counts(goal)) check.Total(answers.totals.Read(query));
-  }
-}
-
-void CheckList(const Problem& problem, int64_t query, const Reach& reach,
-               std::span<const Neighbor> list) {
-  QueryCheck(problem, query, reach).List(list);
-}
-
-void CheckSimilarities(const Problem& problem, kernels::PointsView matrix, test::Random random) {
-  const bool single = matrix.type == kernels::DataType::kFloat32;
-  const double tolerance = single ? test::kFloat32MatrixTolerance : test::kScoreTolerance;
-  for (int done = 0; done < kMatrixEntries; ++done) {
-    const int64_t query = done == 0 ? matrix.rows - 1 : random.Below(matrix.rows);
-    const int point = done == 0 ? matrix.dim - 1 : static_cast<int>(random.Below(matrix.dim));
-    const long double truth =
-        1 / (1 + test::Distance(problem.space, problem.queries, query, problem.points, point));
-    if (const double value = matrix.At(query, point);
-        !(std::abs(value - truth) <= tolerance * truth)) {
-      Fail("entry (%d, %d) is %.17g, not %.17g", query, point, value, truth);
-    }
   }
 }
 

@@ -8,6 +8,7 @@
 #include "kernels/memory.h"
 #include "kernels/points.h"
 #include "kernels/query.h"
+#include "kernels/row_mask.h"
 #include "tests/support/oracle.h"
 #include "tests/support/random.h"
 
@@ -18,19 +19,13 @@ struct Problem {
   test::Space space;
   kernels::PointsView points;
   kernels::PointsView queries;
+  const kernels::RowMask* live = nullptr;  // Null if all are.
 };
 
 // `reaches` holds one for each query, or one for all.
 void CheckSearch(const Problem& problem, std::span<const kernels::Reach> reaches,
                  kernels::Goal goal, kernels::Memory& memory, const kernels::Answers& answers,
                  test::Random random);
-
-// One query's whole list, on the host.
-void CheckList(const Problem& problem, int64_t query, const kernels::Reach& reach,
-               std::span<const kernels::Neighbor> list);
-
-// `matrix` is on the host, with a row for each query, and holds 1 / (1 + d).
-void CheckSimilarities(const Problem& problem, kernels::PointsView matrix, test::Random random);
 
 void CheckMatrix(const Problem& problem, const kernels::Array<float>& matrix, bool paired,
                  test::Random random);

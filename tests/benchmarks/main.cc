@@ -26,6 +26,8 @@ struct Flags {
   std::string backend = "auto";
   int64_t shrink = 1;
   bool list = false;
+  std::string file;
+  int dim = 0;
 };
 
 class FigureReporter : public benchmark::BenchmarkReporter {
@@ -46,6 +48,7 @@ class FigureReporter : public benchmark::BenchmarkReporter {
 std::vector<Workload> Select(const Flags& flags) {
   const std::regex pattern(flags.pattern);
   std::vector<Workload> workloads = AllWorkloads();
+  if (!flags.file.empty()) AddScansOfFile(workloads, flags.file, flags.dim);
   std::erase_if(workloads,
                 [&](const Workload& each) { return !std::regex_search(each.id, pattern); });
   if (workloads.empty()) throw std::runtime_error("no id matches " + flags.pattern);
@@ -106,6 +109,11 @@ int Main(int argc, char** argv) {
   app.add_option("--backend", flags.backend)->check(CLI::IsMember({"auto", "cpu", "cuda"}));
   app.add_option("--shrink", flags.shrink, "Divides the numbers of points and queries, for a trial")
       ->check(CLI::PositiveNumber);
+  CLI::Option* dim =
+      app.add_option("--dim", flags.dim, "Of the file's rows")->check(CLI::PositiveNumber);
+  app.add_option("--file", flags.file, "Raw float32 rows, for the ids that end in /file")
+      ->check(CLI::ExistingFile)
+      ->needs(dim);
   app.add_flag("--list", flags.list, "Writes the ids only");
   app.allow_extras();
   CLI11_PARSE(app, argc, argv);

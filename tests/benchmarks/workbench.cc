@@ -80,6 +80,7 @@ Measurement Workbench::Measure(const Workload& workload) {
     case Figure::kTotal:
       return MeasureTotal();
     case Figure::kBytesPerPoint:
+    case Figure::kSizeRatio:
       return MeasureBytes();
   }
   return {};
@@ -92,6 +93,7 @@ void Workbench::SwitchTo(const Workload& workload) {
   const bool same_index = same_points && workload.path == last.path &&
                           workload.space.metric == last.space.metric &&
                           workload.space.box == last.space.box;
+  set_.live = nullptr;
   if (!same_index) set_ = {};
   if (!same_points) points_.reset();
   if (!same_device) device_.reset();
@@ -152,8 +154,9 @@ std::vector<Reach> Workbench::Reaches(const Mirror& queries) const {
 
 void Workbench::Check(const Mirror& queries, std::span<const Reach> reaches,
                       const SetAnswers& answers) const {
-  CheckSearch({workload_.space, points_->host, queries.host}, reaches, workload_.goal, *device_,
-              answers.merged, test::Random(seed_));
+  const kernels::RowMask* live = set_.live ? &set_.live->mask() : nullptr;
+  CheckSearch({workload_.space, points_->host, queries.host, live}, reaches, workload_.goal,
+              *device_, answers.merged, test::Random(seed_));
 }
 
 void Workbench::CheckIndex() const {
@@ -162,8 +165,18 @@ void Workbench::CheckIndex() const {
   Check(queries, reaches, Search(queries, workload_.goal, reaches));
 }
 
+void Workbench::DrawLiveRows() {
+  kernels::RowMask mask(workload_.cloud.rows, false);
+  test::Random random(seed_);
+  for (int64_t row = 0; row < mask.rows(); ++row) {
+    if (row == 0 || random.Uniform() < workload_.live_share) mask.Set(row);
+  }
+  set_.live = std::make_shared<const kernels::Bitmap>(*device_, std::move(mask));
+}
+
 Measurement Workbench::MeasureSearch() {
   EnsureIndexed();
+  if (workload_.live_share < 1) DrawLiveRows();
   const Mirror queries = DrawQueries();
   const std::vector<Reach> reaches = Reaches(queries);
   SetAnswers answers;
@@ -270,7 +283,9 @@ Measurement Workbench::MeasureTotal() {
 Measurement Workbench::MeasureBytes() {
   EnsureIndexed();
   CheckIndex();
-  return {static_cast<double>(set_.segment->bytes()) / set_.segment->rows()};
+  const int64_t unit =
+      workload_.figure == Figure::kSizeRatio ? points_->values.size() : set_.segment->rows();
+  return {static_cast<double>(set_.segment->bytes()) / unit};
 }
 
 }  // namespace vernier::benchmarks

@@ -49,6 +49,7 @@ class Workbench {
   kernels::Array<std::byte> CopyPoints() const;  // For a segment to consume.
   void Index(kernels::Array<std::byte> values);
   void EnsureIndexed();
+  void DrawLiveRows();
 
   kernels::SetAnswers Search(const Mirror& queries, kernels::Goal goal,
                              std::span<const kernels::Reach> reaches) const;

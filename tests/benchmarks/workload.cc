@@ -19,60 +19,12 @@ using kernels::MetricKind;
 using kernels::Path;
 using test::Random;
 
-using Workloads = std::vector<Workload>;
-
-constexpr int64_t kMillion = 1'000'000;
 constexpr int64_t kTreeRows = 15 * kMillion;
-constexpr int64_t kTreeQueries = 300'000;
 constexpr int64_t kHits = 32;
 constexpr double kUniformRadius = 0.00799;  // Holds kHits of kTreeRows in the unit cube.
 
-Cloud Gaussian(int64_t rows, int dim, DataType type = DataType::kFloat32) {
-  return {"gaussian", test::Gaussian, rows, dim, type};
-}
-
 Cloud Cube(int64_t rows = kTreeRows, DataType type = DataType::kFloat32) {
   return {"uniform", test::Uniform, rows, 3, type};
-}
-
-Workload Nearest(std::string id, Cloud cloud, int64_t k, int64_t queries = kTreeQueries) {
-  return {
-      .id = std::move(id), .cloud = std::move(cloud), .queries = queries, .reach = {.limit = k}};
-}
-
-Workload Within(std::string id, Cloud cloud, double radius, Goal goal = Goal::kListAndCount) {
-  return {.id = std::move(id),
-          .cloud = std::move(cloud),
-          .queries = kTreeQueries,
-          .goal = goal,
-          .reach = {.max_distance = radius}};
-}
-
-Workload Build(std::string id, Cloud cloud, Figure figure = Figure::kBuild) {
-  return {.id = std::move(id), .figure = figure, .cloud = std::move(cloud)};
-}
-
-void AddScans(Workloads& all) {
-  const auto add = [&](const Cloud& cloud, int64_t m, int64_t k,
-                       const char* variant = "") -> Workload& {
-    return all.emplace_back(
-        Nearest(absl::StrCat("scan/d", cloud.dim, "/m", m, "/k", k, variant), cloud, k, m));
-  };
-  const auto add_batches = [&](const Cloud& cloud) {
-    for (const int64_t m : {1, 64, 1024, 10'000}) add(cloud, m, 10);
-    add(cloud, 10'000, 100);
-    all.push_back(Build(absl::StrCat("scan/d", cloud.dim, "/build"), cloud));
-  };
-
-  const Cloud cloud = Gaussian(kMillion, 128);
-  add_batches(cloud);
-  add(cloud, 1024, 1000);
-  all.emplace_back(Within("scan/d128/m10000/radius", cloud, std::sqrt(160))).queries = 10'000;
-  add(cloud, 1024, 10, "/portable").portable = true;
-  add(cloud, 1024, 10, "/cosine").space = {{MetricKind::kCosine}};
-  add(cloud, 1024, 10, "/dot").space = {{MetricKind::kDot}};
-  add(Gaussian(kMillion, 128, DataType::kFloat64), 1024, 10, "/float64");
-  add_batches(Gaussian(kMillion, 768));
 }
 
 Workload Matrix(std::string id, Cloud cloud, int64_t queries) {
@@ -272,7 +224,7 @@ void AddCrossover(Workloads& all, const Cloud& cloud, const char* size) {
 
 }  // namespace
 
-std::vector<Workload> AllWorkloads() {
+Workloads AllWorkloads() {
   Workloads all;
   AddScans(all);
   AddTiles(all);

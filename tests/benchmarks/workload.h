@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "kernels/options.h"
@@ -35,6 +36,7 @@ enum class Figure : uint8_t {
   kSums,           // Milliseconds for the sum of each query's distances.
   kTotal,          // Milliseconds for the sum of all the distances.
   kBytesPerPoint,  // On the device, index included.
+  kSizeRatio,      // Those bytes, over the points' own.
 };
 
 struct Workload {
@@ -45,7 +47,8 @@ struct Workload {
   test::Space space;
   kernels::Path path = kernels::Path::kAuto;
   bool portable = false;
-  bool paired = false;  // For a matrix.
+  bool paired = false;    // For a matrix.
+  double live_share = 1;  // Of the points, for a search.
 
   // A figure that times no queries still uses a few, to check the index.
   int64_t queries = 64;
@@ -56,8 +59,38 @@ struct Workload {
   int64_t hits_each = 0;
 };
 
+using Workloads = std::vector<Workload>;
+
+inline constexpr int64_t kMillion = 1'000'000;
+inline constexpr int64_t kTreeQueries = 300'000;
+
+inline Cloud Gaussian(int64_t rows, int dim, kernels::DataType type = kernels::DataType::kFloat32) {
+  return {"gaussian", test::Gaussian, rows, dim, type};
+}
+
+inline Workload Nearest(std::string id, Cloud cloud, int64_t k, int64_t queries = kTreeQueries) {
+  return {
+      .id = std::move(id), .cloud = std::move(cloud), .queries = queries, .reach = {.limit = k}};
+}
+
+inline Workload Within(std::string id, Cloud cloud, double radius,
+                       kernels::Goal goal = kernels::Goal::kListAndCount) {
+  return {.id = std::move(id),
+          .cloud = std::move(cloud),
+          .queries = kTreeQueries,
+          .goal = goal,
+          .reach = {.max_distance = radius}};
+}
+
+inline Workload Build(std::string id, Cloud cloud, Figure figure = Figure::kBuild) {
+  return {.id = std::move(id), .figure = figure, .cloud = std::move(cloud)};
+}
+
 // Those that share points are adjacent, so that a run generates and indexes them once.
-std::vector<Workload> AllWorkloads();
+Workloads AllWorkloads();
+void AddScans(Workloads& all);
+// Searches a file of raw float32 rows for its first ones, and Gaussian rows of the same shape.
+void AddScansOfFile(Workloads& all, const std::string& path, int dim);
 
 // Divides the numbers of points and queries by `factor`, and widens any radius to keep some hits.
 void Shrink(Workload& workload, int64_t factor);
