@@ -27,4 +27,12 @@ target_include_directories(vernier_io PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(vernier_io
   PUBLIC absl::status absl::statusor
   PRIVATE absl::flat_hash_map absl::str_format absl::strings)
-target_sources(vernier_io PRIVATE no_laz.cc)
+
+if(LASZIP_INCLUDE_DIR AND LASZIP_LIBRARY)
+  target_sources(vernier_io PRIVATE laz.cc)
+  target_include_directories(vernier_io SYSTEM PRIVATE "${LASZIP_INCLUDE_DIR}")
+  target_link_libraries(vernier_io PRIVATE "${LASZIP_LIBRARY}")
+else()
+  message(STATUS "LASzip was not found: .laz files will be refused")
+  target_sources(vernier_io PRIVATE no_laz.cc)
+endif()

@@ -22,10 +22,9 @@ absl::Status Mismatch(const Extent& extent, int64_t bytes) {
       extent.size, bytes, short_of ? "the file is cut short" : "the file holds something more"));
 }
 
-absl::Status CheckSize(const Source& source, const Extent& extent) {
-  const int64_t bytes = *source.size() - source.position();
-  const bool fits = bytes / extent.size >= extent.count &&
-                    (!extent.ends_file || bytes == extent.count * extent.size);
+absl::Status CheckSize(const Extent& extent, int64_t bytes) {
+  const bool fits =
+      bytes / extent.size >= extent.count && bytes - extent.count * extent.size <= extent.slack;
   return fits ? absl::OkStatus() : Mismatch(extent, bytes);
 }
 
@@ -100,18 +99,16 @@ int64_t RecordsPerBlock(int64_t size) { return std::max<int64_t>(kBatchBytes / s
 
 absl::StatusOr<Blocks> RowMajor(Source& source, Extent extent) {
   if (source.size()) {
-    VERNIER_RETURN_IF_ERROR(CheckSize(source, extent));
+    VERNIER_RETURN_IF_ERROR(CheckSize(extent, *source.size() - source.position()));
   } else if (extent.count > 0) {  // Callers may trust the size of a record.
     VERNIER_ASSIGN_OR_RETURN(const std::string_view first, source.Peek(extent.size));
     if (std::ssize(first) < extent.size) return Mismatch(extent, std::ssize(first));
   }
   auto next = [&source, extent, start = source.position(),
                left = extent.count]() mutable -> absl::StatusOr<std::string_view> {
-    if (left == 0 && extent.ends_file) {
+    if (left == 0 && !source.size()) {
       VERNIER_RETURN_IF_ERROR(source.Skip(INT64_MAX).status());
-      if (source.position() - start > extent.count * extent.size) {
-        return Mismatch(extent, source.position() - start);
-      }
+      VERNIER_RETURN_IF_ERROR(CheckSize(extent, source.position() - start));
     }
     const int64_t count = std::min(left, RecordsPerBlock(extent.size));
     VERNIER_ASSIGN_OR_RETURN(const std::string_view block, source.Take(count * extent.size));
@@ -124,7 +121,7 @@ absl::StatusOr<Blocks> RowMajor(Source& source, Extent extent) {
 
 absl::StatusOr<Blocks> ColumnMajor(Source& source, Extent extent, int64_t value_size) {
   VERNIER_RETURN_IF_ERROR(source.AllowSeeking());
-  VERNIER_RETURN_IF_ERROR(CheckSize(source, extent));
+  VERNIER_RETURN_IF_ERROR(CheckSize(extent, *source.size() - source.position()));
   return Blocks{.next = ColumnReader(source, extent, value_size), .count = extent.count};
 }
 

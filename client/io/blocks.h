@@ -20,8 +20,8 @@ struct Blocks {
 // What a header promises.
 struct Extent {
   int64_t count = 0;
-  int64_t size = 0;        // Of a record: at least 1.
-  bool ends_file = false;  // Nothing may follow the last.
+  int64_t size = 0;           // Of a record: at least 1.
+  int64_t slack = INT64_MAX;  // The most bytes that may follow the last.
 };
 
 // How many records of `size` make a block.

@@ -68,8 +68,12 @@ bool IsUtf8(std::string_view cell) {
   return iconv(kConverter.get(), &in, &left, &out, &room) == 0;
 }
 
+bool IsNumber(std::string_view cell) {
+  return internal::ParseNumber<double>(cell) || ParseDecimalComma(cell);
+}
+
 bool IsMeantAsNumber(std::string_view cell) {
-  if (internal::ParseNumber<double>(cell) || ParseDecimalComma(cell)) return true;
+  if (IsNumber(cell)) return true;
   if (cell.starts_with('#') && cell.ends_with('!')) return true;  // "#DIV/0!"
   if (IsOneOf(cell, {"NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "?"})) return true;
   const auto is_word = [](char c) { return absl::ascii_isalpha(c) && c != 'e'; };

@@ -19,6 +19,9 @@ std::string NotAnIntegerId(std::string_view cell);
 
 bool IsUtf8(std::string_view cell);
 
+// Whether `cell` is a number, with either decimal mark.
+bool IsNumber(std::string_view cell);
+
 // Whether `cell` is a number, or stands where one was meant: "(4.75)", "1 234", "n/a".
 bool IsMeantAsNumber(std::string_view cell);
 

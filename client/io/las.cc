@@ -93,7 +93,8 @@ absl::StatusOr<Header> ParseHeader(std::string_view bytes) {
 }
 
 // Every point format starts alike, but for the place and the width of the class.
-std::vector<Field> FieldsOf(const Header& header, bool extended) {
+std::vector<Field> FieldsOf(const Header& header) {
+  const bool extended = header.format >= kFirstExtendedFormat;
   std::vector<Field> fields;
   for (int axis = 0; const char* name : {"x", "y", "z"}) {
     fields.push_back({.name = name,
@@ -103,9 +104,10 @@ std::vector<Field> FieldsOf(const Header& header, bool extended) {
                       .shift = header.shifts[axis]});
     ++axis;
   }
-  fields.push_back({.name = "intensity", .offset = 12, .element = ElementOf(DataType::kUint16)});
+  fields.push_back(
+      {.name = "intensity", .offset = kLasIntensityAt, .element = ElementOf(DataType::kUint16)});
   fields.push_back({.name = "classification",
-                    .offset = extended ? 16 : 15,
+                    .offset = extended ? kLasClassAt : kLasLegacyClassAt,
                     .element = ElementOf(DataType::kUint8),
                     .bits = extended ? 0 : 5});
   return fields;
@@ -117,7 +119,7 @@ RowReaderOr OpenLas(Source& source, const ReadOptions& options) {
   VERNIER_ASSIGN_OR_RETURN(const std::string_view bytes, source.Peek(kHeaderSize));
   VERNIER_ASSIGN_OR_RETURN(Header header, ParseHeader(bytes));
   Packed packed = {.record_size = header.compressed ? kLazRecordSize : header.extent.size,
-                   .fields = FieldsOf(header, header.format >= kFirstExtendedFormat)};
+                   .fields = FieldsOf(header)};
   if (header.compressed) {
     VERNIER_ASSIGN_OR_RETURN(packed.blocks, Decompress(source, header.extent.count));
     return OpenPacked(std::move(packed), options);
@@ -127,10 +129,7 @@ RowReaderOr OpenLas(Source& source, const ReadOptions& options) {
   if (!whole) return absl::InvalidArgumentError("the file is cut short before its points");
   // Later versions may have waveforms or other records there. In these, more bytes are points that
   // a writer did not live to count.
-  if (header.minor_version < 3 && source.size() &&
-      (*source.size() - source.position()) / header.extent.size > header.extent.count) {
-    header.extent.ends_file = true;
-  }
+  if (header.minor_version < 3) header.extent.slack = header.extent.size - 1;
   VERNIER_ASSIGN_OR_RETURN(packed.blocks, RowMajor(source, header.extent));
   return OpenPacked(std::move(packed), options);
 }

@@ -37,17 +37,27 @@ int64_t CountFilled(const Record& record) {
 
 // The mean over lines of 1 if `separator` divides the line, and 1 for each number that it frees.
 double Score(const Head& head, char separator) {
-  const auto is_number = [](std::string_view cell) {
-    return internal::ParseNumber<double>(cell) || ParseDecimalComma(cell);
-  };
   double score = 0;
   double lines = 0;
   for (const Record& record : Sample(head, separator)) {
     if (record.comment) continue;
     ++lines;
-    if (CountFilled(record) > 1) score += 1 + std::ranges::count_if(record.cells, is_number);
+    if (CountFilled(record) > 1) score += 1 + std::ranges::count_if(record.cells, IsNumber);
   }
   return score / std::max(lines, 1.0);
+}
+
+// Whether most lines are like "1,5 2,25", which commas would divide too.
+bool HasBlanksBetweenDecimalCommas(const Head& head) {
+  const std::vector<Record> records = Sample(head, kBlanks);
+  const auto is_such = [](const Record& record) {
+    const auto has_comma = [](std::string_view cell) {
+      return ParseDecimalComma(cell).has_value();
+    };
+    return std::ranges::count_if(record.cells, has_comma) > 1 &&
+           std::ranges::all_of(record.cells, IsNumber);
+  };
+  return 2 * std::ranges::count_if(records, is_such) >= std::ssize(records) && !records.empty();
 }
 
 char FindSeparator(const Head& head) {
@@ -63,7 +73,7 @@ char FindSeparator(const Head& head) {
       best_score = score;
     }
   }
-  return best;
+  return best == ',' && HasBlanksBetweenDecimalCommas(head) ? kBlanks : best;
 }
 
 // Marks the comments whose marker has no space after it, going by the last line with no marker.

@@ -9,7 +9,12 @@
 
 namespace vernier::io {
 
-inline constexpr int64_t kLazRecordSize = 17;
+// Places in a LAS record, after its three coordinates.
+inline constexpr int64_t kLasIntensityAt = 12;
+inline constexpr int64_t kLasLegacyClassAt = 15;  // In its low 5 bits, before point format 6.
+inline constexpr int64_t kLasClassAt = 16;
+
+inline constexpr int64_t kLazRecordSize = kLasClassAt + 1;
 
 // The `count` points of the file at whose start the source is. Each record is the start of a LAS
 // record, with its coordinates, intensity and class in their places.

@@ -1,5 +1,6 @@
 #include "client/io/lines.h"
 
+#include <algorithm>
 #include <string_view>
 
 #include "absl/status/status.h"
@@ -29,10 +30,13 @@ absl::StatusOr<Stretch> PeekStretch(Source& source, int64_t size) {
 
 bool HasEnoughRows(Stretch stretch) {
   constexpr int kEnough = 4;           // A header, and rows that may show an index.
-  RecordReader reader(stretch, '\0');  // A cell to a line.
-  int rows = 0;
-  for (Record record; rows < kEnough && reader.Next(record);) rows += record.comment ? 0 : 1;
-  return rows == kEnough;
+  // The separator is not known yet, and decides where a quote can open.
+  return std::ranges::all_of(std::string_view(",;\t"), [&](char separator) {
+    RecordReader reader(stretch, separator);
+    int rows = 0;
+    for (Record record; rows < kEnough && reader.Next(record);) rows += record.comment ? 0 : 1;
+    return rows == kEnough;
+  });
 }
 
 }  // namespace

@@ -114,7 +114,7 @@ RowReaderOr OpenNpy(Source& source, const ReadOptions& options, bool transposed)
     std::swap(header.rows, header.columns);
     header.fortran_order = !header.fortran_order;
   }
-  Extent extent = {.count = header.rows, .ends_file = true};
+  Extent extent = {.count = header.rows, .slack = 0};
   if (__builtin_mul_overflow(header.columns, header.element.size, &extent.size) ||
       (header.rows == 0 && header.columns > kMaxEmptyWidth)) {
     return Damaged();

@@ -1,6 +1,8 @@
-// Reads the numbers of a table, which may be written with decimal points or decimal commas.
+// Reads the numbers of a table, which may be written with decimal points or decimal commas,
+// and with their thousands set off.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdint>
@@ -21,6 +23,16 @@ inline double ParseShortDecimal(std::string_view cell, char mark) {
                                          1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
   constexpr double kNone = std::numeric_limits<double>::quiet_NaN();
   if (cell.empty()) return kNone;
+  if (cell.size() <= 3) {  // Bytes and counts vary in length, which would defeat a loop's branch.
+    static constexpr std::array<unsigned, 4> kFirst = {0, 0, 10, 100};
+    static constexpr std::array<unsigned, 4> kMiddle = {0, 0, 0, 10};
+    const unsigned first = cell.front() - '0';
+    const unsigned middle = cell[cell.size() / 2] - '0';
+    const unsigned last = cell.back() - '0';
+    if (std::max({first, middle, last}) < 10) {
+      return first * kFirst[cell.size()] + middle * kMiddle[cell.size()] + last;
+    }
+  }
   const bool negative = cell.front() == '-';
   cell.remove_prefix(negative ? 1 : 0);
   if (cell.size() >= kPowers.size()) return kNone;
@@ -71,8 +83,10 @@ class NumberReader {
 
   double ReadAny(std::string_view cell, int64_t line);
   std::optional<double> ReadEither(std::string_view cell, int64_t line);
+  std::optional<double> ReadGrouped(std::string_view cell);
 
   char decimal_;
+  bool grouped_ = false;  // A cell has shown that the other mark sets off thousands.
   // The first cell such as "1,234", read as a fraction until another cell settles it.
   std::string doubtful_;
   int64_t doubtful_line_ = 0;

@@ -1,17 +1,23 @@
 #include "client/io/records.h"
 
 #include <algorithm>
+#include <bit>
+#include <cstring>
 
 #include "absl/strings/str_replace.h"
 #include "client/io/cells.h"
 
 namespace vernier::io {
+namespace {
 
-int64_t Record::width() const {
-  int64_t width = std::ssize(cells);
-  while (width > 0 && cells[width - 1].empty()) --width;
-  return width;
+constexpr uint64_t Repeat(uint8_t byte) { return uint64_t{0x0101010101010101} * byte; }
+
+// The top bit of each byte that is less than `limit`, which is at most 128.
+constexpr uint64_t BytesBelow(uint64_t bytes, uint8_t limit) {
+  return ~(((bytes & Repeat(127)) + Repeat(128 - limit)) | bytes) & Repeat(128);
 }
+
+}  // namespace
 
 bool Record::IsRemark(int64_t columns) const {
   if (comment) return true;
@@ -86,14 +92,43 @@ void RecordReader::ReadLine(Record& record) {
   if (!record.comment) next_ = start;
 
   SkipPadding();
-  for (;;) {
+  while (!ReadBareCells(record.cells)) {
+    SkipPadding();
+    if (separator_ == kBlanks && AtLineEnd() && !record.cells.empty()) break;
     record.cells.push_back(At('"') && !record.comment ? ReadQuoted(record) : ReadPlain());
-    if (separator_ == kBlanks) SkipPadding();
     if (AtLineEnd()) break;
     if (separator_ != kBlanks) ++next_;
     SkipPadding();
   }
   SkipLineEnd();
+}
+
+// Most cells have no quote, blank or control character. This takes as many of those as come next,
+// eight bytes at a time, and says whether they finish the line.
+bool RecordReader::ReadBareCells(std::vector<std::string_view>& cells) {
+  const char separator = separator_;
+  const char* start = next_;
+  for (const char* chunk = start; end_ - chunk >= 8; chunk += 8) {
+    uint64_t bytes = 0;
+    std::memcpy(&bytes, chunk, sizeof(bytes));
+    uint64_t stops = BytesBelow(bytes, '"' + 1) | BytesBelow(bytes ^ Repeat(separator), 1);
+    for (; stops != 0; stops &= stops - 1) {
+      const char* stop = chunk + std::countr_zero(stops) / 8;
+      const bool ends_line = *stop == '\n' || *stop == '\r';
+      if (*stop != separator && !ends_line) {
+        next_ = start;
+        return false;
+      }
+      if (stop != start || separator != kBlanks) cells.emplace_back(start, stop);
+      if (ends_line) {
+        next_ = stop;
+        return true;
+      }
+      start = stop + 1;
+    }
+  }
+  next_ = start;
+  return false;
 }
 
 std::string_view RecordReader::ReadPlain() {

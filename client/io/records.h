@@ -14,7 +14,11 @@ inline constexpr char kBlanks = ' ';
 
 struct Record {
   // The cells up to the last that is not empty.
-  int64_t width() const;
+  int64_t width() const {
+    int64_t width = std::ssize(cells);
+    while (width > 0 && cells[width - 1].empty()) --width;
+    return width;
+  }
 
   // Whether it can be a row of a table with so many columns.
   bool Fits(int64_t columns) const {
@@ -70,6 +74,7 @@ class RecordReader {
   void SkipLineEnd();
 
   void ReadLine(Record& record);
+  bool ReadBareCells(std::vector<std::string_view>& cells);
   std::string_view ReadPlain();
   std::string_view ReadQuoted(Record& record);
 

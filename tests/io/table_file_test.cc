@@ -135,7 +135,7 @@ TEST(TableFileTest, NeverSwapsLatitudeAndLongitude) {
 
 TEST(TableFileTest, NamesTheLineAndColumnOfABadCell) {
   for (const std::string cell : {"", "NaN", "-inf", "1e999", "n/a", "#N/A", "#DIV/0!", "(4)", "4-",
-                                 "4 kg", "0x10", "+-4", "\"1,234.5\""}) {
+                                 "4 kg", "0x10", "+-4", "\"1,23.5\""}) {
     EXPECT_THAT(Refusal("x,y\n1,2\n\n" + cell + ",5\n"), HasSubstr("line 4, column \"x\": "));
     EXPECT_THAT(Refusal(cell + ",5\n1,2\n"), HasSubstr("line 1, column 1: "));
   }
@@ -163,6 +163,24 @@ TEST(TableFileTest, DoesNotGuessBetweenThousandsAndDecimals) {
   EXPECT_THAT(Refusal("665 187.5\t5 648 349.9\n"), HasSubstr("\"665 187.5\" is not"));
   EXPECT_EQ(Read("7;1,234\n", {.decimal = ','}), (Rows{{7, 1.234}}));
   EXPECT_EQ(Read("7;1,234\n5;0,500\n"), (Rows{{7, 1.234}, {5, 0.5}}));
+}
+
+TEST(TableFileTest, ReadsThousandsThatAreSetOffBeyondDoubt) {
+  for (const char* text : {
+           "\"-1,234.5\",\"2,000,000\"\n\"3,000\",0.25\n",
+           "-1.234,5;2.000.000\n3.000;0,25\n",
+           "-1'234.5;2'000'000\n3'000;0.25\n",
+           "-1\u00a0234,5\t2\u202f000\u202f000\n3\u00a0000\t0,25\n",
+       }) {
+    EXPECT_EQ(Read(text), (Rows{{-1234.5, 2e6}, {3000, 0.25}})) << text;
+  }
+  EXPECT_THAT(Refusal("1.234;7\n5.678,9;7\n"), HasSubstr("line 2, column 1"));
+  EXPECT_THAT(Refusal("1,234;7\n5,678.9;7\n"), HasSubstr("may mark thousands"));
+  EXPECT_THAT(Refusal("1.5;7\n1,234;7\n"), HasSubstr("line 2, column 1"));
+}
+
+TEST(TableFileTest, BlanksMaySeparateDecimalCommas) {
+  EXPECT_EQ(Read("x y\n1,5 -2,0\n30,0 4,25\n"), (Rows{{1.5, -2}, {30, 4.25}}));
 }
 
 TEST(TableFileTest, NeverTakesARowForATitle) {
