@@ -17,6 +17,7 @@ find_package(spdlog CONFIG REQUIRED)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash>=0.8.0)
+
 # Optional, for .laz files. LASzip 3.4 ships no package file.
 find_path(LASZIP_INCLUDE_DIR laszip/laszip_api.h)
 find_library(LASZIP_LIBRARY laszip)

@@ -29,7 +29,7 @@ target_link_libraries(vernier_io
   PRIVATE absl::flat_hash_map absl::str_format absl::strings)
 
 if(LASZIP_INCLUDE_DIR AND LASZIP_LIBRARY)
-  target_sources(vernier_io PRIVATE laz.cc)
+  target_sources(vernier_io PRIVATE child.cc laz.cc)
   target_include_directories(vernier_io SYSTEM PRIVATE "${LASZIP_INCLUDE_DIR}")
   target_link_libraries(vernier_io PRIVATE "${LASZIP_LIBRARY}")
 else()

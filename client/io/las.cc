@@ -1,5 +1,6 @@
 #include "client/io/las.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdint>
@@ -17,7 +18,9 @@ namespace {
 
 // Places in the public header block.
 constexpr int64_t kVersionAt = 24;
+constexpr int64_t kHeaderSizeAt = 94;
 constexpr int64_t kPointsOffsetAt = 96;
+constexpr int64_t kExtraCountAt = 100;  // Of the variable-length records, which follow the header.
 constexpr int64_t kFormatAt = 104;
 constexpr int64_t kRecordSizeAt = 105;
 constexpr int64_t kLegacyCountAt = 107;
@@ -31,6 +34,7 @@ constexpr int64_t kHeaderSize = 375;
 constexpr std::array kRecordSizes = {20, 28, 26, 34, 57, 63, 30, 36, 38, 59, 67};
 constexpr int kFirstExtendedFormat = 6;
 constexpr int kCompressedBits = 0xc0;
+constexpr int64_t kLeastExtraSize = 54;
 
 struct Header {
   int minor_version = 0;
@@ -79,7 +83,10 @@ absl::StatusOr<Header> ParseHeader(std::string_view bytes) {
   if (minor == 4 && header.extent.count == 0) header.extent.count = Load<int64_t>(bytes, kCountAt);
 
   if (header.extent.count < 0) return Damaged("the count of points is too large");
-  if (header.points_offset < size) return Damaged("the points start inside it");
+  const int64_t stated_size = std::max<int64_t>(Load<uint16_t>(bytes, kHeaderSizeAt), size);
+  if (header.points_offset < stated_size + Load<uint32_t>(bytes, kExtraCountAt) * kLeastExtraSize) {
+    return Damaged("the points start inside it or its records");
+  }
   if (header.format >= std::ssize(kRecordSizes)) return Damaged("the point format is unknown");
   if (header.extent.size < kRecordSizes[header.format]) {
     return Damaged("the records are too short for the point format");
@@ -120,17 +127,15 @@ RowReaderOr OpenLas(Source& source, const ReadOptions& options) {
   VERNIER_ASSIGN_OR_RETURN(Header header, ParseHeader(bytes));
   Packed packed = {.record_size = header.compressed ? kLazRecordSize : header.extent.size,
                    .fields = FieldsOf(header)};
-  if (header.compressed) {
-    VERNIER_ASSIGN_OR_RETURN(packed.blocks, Decompress(source, header.extent.count));
-    return OpenPacked(std::move(packed), options);
-  }
-
+  if (header.compressed) VERNIER_RETURN_IF_ERROR(source.AllowSeeking());
   VERNIER_ASSIGN_OR_RETURN(const bool whole, source.Skip(header.points_offset));
   if (!whole) return absl::InvalidArgumentError("the file is cut short before its points");
   // Later versions may have waveforms or other records there. In these, more bytes are points that
   // a writer did not live to count.
   if (header.minor_version < 3) header.extent.slack = header.extent.size - 1;
-  VERNIER_ASSIGN_OR_RETURN(packed.blocks, RowMajor(source, header.extent));
+  VERNIER_ASSIGN_OR_RETURN(packed.blocks, header.compressed
+                                              ? Decompress(source, header.extent.count)
+                                              : RowMajor(source, header.extent));
   return OpenPacked(std::move(packed), options);
 }
 

@@ -16,8 +16,8 @@ inline constexpr int64_t kLasClassAt = 16;
 
 inline constexpr int64_t kLazRecordSize = kLasClassAt + 1;
 
-// The `count` points of the file at whose start the source is. Each record is the start of a LAS
-// record, with its coordinates, intensity and class in their places.
+// The `count` points of `source`, which allows seeking from its start. Each record is the start of
+// a LAS record, with its coordinates, intensity and class in their places.
 absl::StatusOr<Blocks> Decompress(Source& source, int64_t count);
 
 }  // namespace vernier::io

@@ -29,7 +29,7 @@ absl::StatusOr<Stretch> PeekStretch(Source& source, int64_t size) {
 }
 
 bool HasEnoughRows(Stretch stretch) {
-  constexpr int kEnough = 4;           // A header, and rows that may show an index.
+  constexpr int kEnough = 4;  // A header, and rows that may show an index.
   // The separator is not known yet, and decides where a quote can open.
   return std::ranges::all_of(std::string_view(",;\t"), [&](char separator) {
     RecordReader reader(stretch, separator);

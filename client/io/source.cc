@@ -18,6 +18,7 @@ namespace vernier::io {
 namespace {
 
 constexpr int64_t kLeastRead = 16 << 10;
+constexpr int64_t kPipeSize = 64 << 10;
 constexpr int64_t kStep = 1 << 20;
 
 }  // namespace
@@ -54,7 +55,7 @@ Source::~Source() { close(descriptor_); }
 absl::StatusOr<std::string_view> Source::Peek(int64_t count) {
   while (std::ssize(ahead_) < count && !drained_) {
     const int64_t held = std::ssize(ahead_);
-    const int64_t left = size_ ? *size_ - position_ - held : std::max(held, kStep);
+    const int64_t left = size_ ? *size_ - position_ - held : std::max(held, kPipeSize);
     const int64_t wanted = std::min(std::max(count - held, kLeastRead), left);
     if (wanted <= 0) break;
     if (held > 0 && ahead_.data() != buffer_.data()) {

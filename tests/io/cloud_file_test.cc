@@ -199,6 +199,10 @@ TEST_F(PublicCloudTest, LazIsItsTwinOrIsRefused) {
 #ifdef VERNIER_HAS_LASZIP
   EXPECT_EQ(RowsOf(laz), RowsOf(ReadPoints(PublicFile("lidar/simple.las"), options)));
   EXPECT_THAT(Refusal(ReadAs("a.laz", Start("lidar/simple.laz", 9000))), HasSubstr("cut short"));
+  // The LASzip record claims more items than it holds.
+  std::string damaged = Start("lidar/simple.laz", 18217);
+  damaged[damaged.find("laszip encoded") + 84] = 'x';
+  EXPECT_THAT(Refusal(ReadAs("a.laz", damaged)), HasSubstr("damaged"));
 #else
   EXPECT_THAT(Refusal(laz), HasSubstr("built without LASzip"));
 #endif
