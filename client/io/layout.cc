@@ -78,9 +78,10 @@ char FindSeparator(const Head& head) {
 
 // Marks the comments whose marker has no space after it, going by the last line with no marker.
 void MarkRemarks(std::span<Record> records) {
-  const auto row = std::find_if(records.rbegin(), records.rend(),
-                                [](const Record& record) { return !record.IsRemark(0); });
-  if (row == records.rend()) return;
+  const auto upwards = records | std::views::reverse;
+  const auto row =
+      std::ranges::find_if(upwards, [](const Record& record) { return !record.IsRemark(0); });
+  if (row == upwards.end()) return;
   const int64_t width = row->width();
   for (Record& record : records) {
     // A header is wider than a row whose last cells are empty.
