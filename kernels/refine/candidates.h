@@ -115,7 +115,8 @@ struct alignas(16) Hit {
   static constexpr uint32_t kRejected = 1U << 31;
 
   VERNIER_INLINE static Hit Of(int32_t row, double distance, bool admitted) {
-    return admitted ? Hit{distance, uint32_t(row)} : Hit{kInfinity, row | kRejected};
+    const auto bits = static_cast<uint32_t>(row);
+    return admitted ? Hit{distance, bits} : Hit{kInfinity, bits | kRejected};
   }
 
   // With no branches, so that a GPU can have many loads in flight.

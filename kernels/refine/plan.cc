@@ -79,6 +79,31 @@ class Model {
   double score_;
 };
 
+FilterPlan QuickestNearest(const Model& model, const FilterCosts& filter, const Reaches& reaches) {
+  const auto rank = static_cast<double>(reaches.mean_limit + 1);
+  const auto highest = static_cast<double>(reaches.max_limit + 1);
+  FilterPlan best = model.Nearest(rank, 1, false, 1, false);
+  const auto consider = [&](int stride, bool sampled) {
+    for (int rounds = 1; rounds <= (filter.in_rounds && stride > 1 ? kMaxRounds : 1); ++rounds) {
+      for (const bool sharpens : {false, true}) {
+        const FilterPlan plan = model.Nearest(rank, stride, sampled, rounds, sharpens);
+        if (plan.nanoseconds < best.nanoseconds) best = plan;
+      }
+    }
+  };
+  for (int stride = 1; stride <= std::min<int64_t>(kMaxStride, filter.tiles); stride *= 2) {
+    const auto tiles = static_cast<double>(CeilDiv(filter.tiles, stride)) / filter.parts;
+    // A sample does not tell the rows that earlier pages took from the rest.
+    if (tiles * kGroupsPerTile >= kGroupsPerRank * highest && !reaches.any_resumes) {
+      consider(stride, true);
+    }
+    if (filter.in_rounds && stride > 1 && tiles >= 1 && tiles * kTileRows >= 2 * highest) {
+      consider(stride, false);
+    }
+  }
+  return best;
+}
+
 }  // namespace
 
 int32_t FilterPlan::TilesBefore(int round, int32_t tiles) const {
@@ -90,38 +115,18 @@ FilterPlan PlanFilter(const FilterCosts& filter, const RefineSpeeds& speeds, Poi
                       const Batch& batch, int64_t queries) {
   const Model model(filter, speeds, points, queries);
   if (batch.goal != Goal::kList || batch.reaches.max_limit >= points.rows) {
-    const double hits = batch.reaches.common.max_distance < kInfinity || batch.goal != Goal::kList
-                            ? model.UnderExactly(kUsualRadiusHits)
-                            : static_cast<double>(points.rows);
+    const bool within = batch.reaches.common.max_distance < kInfinity || batch.goal != Goal::kList;
+    const double hits =
+        within ? model.UnderExactly(kUsualRadiusHits) : static_cast<double>(points.rows);
     const int64_t room = std::clamp(speeds.scratch / queries, kMinCapacity, kAmpleCapacity);
     return {.scores = static_cast<int64_t>(hits),
             .capacity = std::min(points.rows, std::max(room, static_cast<int64_t>(hits))),
             .nanoseconds = model.Nanoseconds(1, 1, hits, hits)};
   }
-
-  const auto rank = static_cast<double>(batch.reaches.mean_limit + 1);
-  const auto highest = static_cast<double>(batch.reaches.max_limit + 1);
-  FilterPlan best = model.Nearest(rank, 1, false, 1, false);
-  const auto consider = [&](const FilterPlan& plan) {
-    if (plan.nanoseconds < best.nanoseconds) best = plan;
-  };
-  for (int stride = 1; stride <= std::min<int64_t>(kMaxStride, filter.tiles); stride *= 2) {
-    const auto tiles = static_cast<double>(CeilDiv(filter.tiles, stride)) / filter.parts;
-    // A sample does not tell the rows that earlier pages took from the rest.
-    const bool can_sample =
-        tiles * kGroupsPerTile >= kGroupsPerRank * highest && !batch.reaches.any_resumes;
-    const bool can_list =
-        filter.in_rounds && stride > 1 && tiles >= 1 && tiles * kTileRows >= 2 * highest;
-    for (int rounds = 1; rounds <= (filter.in_rounds && stride > 1 ? kMaxRounds : 1); ++rounds) {
-      for (const bool sharpens : {false, true}) {
-        if (can_sample) consider(model.Nearest(rank, stride, true, rounds, sharpens));
-        if (can_list) consider(model.Nearest(rank, stride, false, rounds, sharpens));
-      }
-    }
-  }
+  FilterPlan best = QuickestNearest(model, filter, batch.reaches);
   // Room is cheap for a small batch, and spares it a second try where the model is wrong.
-  best.capacity = std::max(best.capacity,
-                           std::min({points.rows, kAmpleCapacity, speeds.scratch / 8 / queries}));
+  const int64_t ample = std::min({points.rows, kAmpleCapacity, speeds.scratch / 8 / queries});
+  best.capacity = std::max(best.capacity, ample);
   return best;
 }
 

@@ -75,8 +75,8 @@ void MeasureRows(Backend& device, PointsView points, Formula formula, ScanSpace 
                    static_cast<float>(peak)};
         }
         shapes[row] = shape;
-        key[row] =
-            uint32_t(part) << kLengthBits | BitCast<uint32_t>(shape.length) >> (31 - kLengthBits);
+        key[row] = static_cast<uint32_t>(part) << kLengthBits |
+                   BitCast<uint32_t>(shape.length) >> (31 - kLengthBits);
         rows[row] = static_cast<int32_t>(row);
       });
     });
@@ -143,7 +143,7 @@ Arrangement FillTiles(Backend& device, const RowShape* shapes, const int32_t* or
       header.zoom = Max(header.zoom, shape.peak);
     }
     for (int group = 0; group < kGroupsPerTile; ++group) {
-      const int64_t filled = Min<int64_t>(count - group * kLanes, kLanes);
+      const auto filled = Min<int64_t>(count - group * kLanes, kLanes);
       header.live[group] = filled > 0 ? FirstLanes(static_cast<int>(filled)) : 0;
     }
     headers[tile] = header;

@@ -76,7 +76,7 @@ struct ScanJob {
     wanted &= live;
     if (wanted == 0) return;
 
-    uint32_t place = AtomicAdd<uint32_t>(lists.counts[member], CountBits(wanted));
+    auto place = AtomicAdd<uint32_t>(lists.counts[member], CountBits(wanted));
     for (; wanted != 0; wanted &= wanted - 1) {
       const int i = LowestBit(wanted);
       const Interval<float> level = levels(i);
