@@ -1,6 +1,7 @@
 #include "kernels/refine/plan.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace vernier::kernels {
@@ -29,7 +30,8 @@ class Model {
   // The rows under the bound of the `rank`-th neighbour. The surplus grows a little more slowly
   // than the rank, since the tail of the distances flattens.
   double Under(double rank) const {
-    const double surplus = filter_.surplus * std::pow(rank / kProbeRank, 0.8);
+    const double root = std::sqrt(rank / kProbeRank);
+    const double surplus = filter_.surplus * root * std::sqrt(root);
     return std::min(rank + surplus, rows_);
   }
 
@@ -53,8 +55,8 @@ class Model {
 
     double all = sampled ? plan.groups / 8.0 : rows_ / stride;
     double most = sampled ? 0 : all;
-    for (int round = 0; round < rounds && (sampled || stride > 1); ++round) {
-      const double known = std::pow(plan.growth, round) / stride;  // The share that bounds it.
+    double known = 1.0 / stride;  // The share of the rows that bounds a round.
+    for (int round = 0; round < rounds && (sampled || stride > 1); ++round, known *= plan.growth) {
       const double held = Under(rank / known) * known * plan.growth;
       const bool is_sharp = sharpens && (round > 0 || !sampled);
       all += is_sharp ? UnderExactly(rank / known) * known * plan.growth : held;
@@ -86,12 +88,16 @@ FilterPlan QuickestNearest(const Model& model, const FilterCosts& filter, const 
   const auto consider = [&](int stride, bool sampled) {
     for (int rounds = 1; rounds <= (filter.in_rounds && stride > 1 ? kMaxRounds : 1); ++rounds) {
       for (const bool sharpens : {false, true}) {
+        // Planning is part of a small search's latency, so it skips what cannot win.
+        const int steps = (sharpens ? 3 : 1) * rounds + (stride > 1 ? 1 : 0);
+        if (model.Nanoseconds(1, steps, 0, 0) >= best.nanoseconds) break;
         const FilterPlan plan = model.Nearest(rank, stride, sampled, rounds, sharpens);
         if (plan.nanoseconds < best.nanoseconds) best = plan;
       }
     }
   };
-  for (int stride = 1; stride <= std::min<int64_t>(kMaxStride, filter.tiles); stride *= 2) {
+  for (int stride = std::bit_floor(std::min<uint64_t>(kMaxStride, filter.tiles)); stride > 0;
+       stride /= 2) {
     const auto tiles = static_cast<double>(CeilDiv(filter.tiles, stride)) / filter.parts;
     // A sample does not tell the rows that earlier pages took from the rest.
     if (tiles * kGroupsPerTile >= kGroupsPerRank * highest && !reaches.any_resumes) {

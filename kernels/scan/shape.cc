@@ -27,6 +27,7 @@ bool IsDeep(const HopperShape& shape) {
 
 ScanGrid ScanGrid::For(int32_t query_blocks, int32_t tiles, int blocks_at_once) {
   constexpr int kMinTiles = 16;
+  constexpr int kMostWaves = 16;
   const int whole_waves = blocks_at_once / std::gcd(blocks_at_once, query_blocks);
   if (whole_waves * kMinTiles <= tiles) return {query_blocks, whole_waves};
 
@@ -36,7 +37,8 @@ ScanGrid ScanGrid::For(int32_t query_blocks, int32_t tiles, int blocks_at_once) 
     return CeilDiv(int64_t{query_blocks} * down, blocks_at_once) *
            (CeilDiv(tiles, down) + kStartTiles);
   };
-  for (int down = 2; down <= std::min(tiles, whole_waves); ++down) {
+  for (int waves = 1; waves <= kMostWaves; ++waves) {
+    const int down = std::clamp(waves * blocks_at_once / query_blocks, 1, tiles);
     if (time(down) < time(best.down)) best.down = down;
   }
   return best;
