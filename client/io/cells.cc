@@ -58,14 +58,14 @@ std::string NotAnIntegerId(std::string_view cell) {
 
 bool IsUtf8(std::string_view cell) {
   if (std::ranges::all_of(cell, absl::ascii_isascii)) return true;
-  thread_local const std::shared_ptr<void> kConverter(iconv_open("UTF-8", "UTF-8"), iconv_close);
+  thread_local const std::shared_ptr<void> converter(iconv_open("UTF-8", "UTF-8"), iconv_close);
   std::string text(cell);
   std::string copy(cell);
   char* in = text.data();
   char* out = copy.data();
   size_t left = text.size();
   size_t room = copy.size();
-  return iconv(kConverter.get(), &in, &left, &out, &room) == 0;
+  return iconv(converter.get(), &in, &left, &out, &room) == 0;
 }
 
 bool IsNumber(std::string_view cell) {
