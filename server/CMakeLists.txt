@@ -32,8 +32,11 @@ add_library(vernier_catalog STATIC
   catalog/tags.cc
   errors.cc
   thread_pool.cc)
+# Its files are small beside the headers that they share, so they compile far faster as one.
+set_target_properties(vernier_catalog PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(vernier_catalog
-  PUBLIC vernier_kernels vernier_proto vernier_storage absl::flat_hash_map spdlog::spdlog Threads::Threads
+  PUBLIC vernier_kernels vernier_proto vernier_storage absl::flat_hash_map spdlog::spdlog
+         Threads::Threads
   PRIVATE absl::cord absl::strings TBB::tbb)
 
 add_library(vernier_server STATIC
@@ -70,8 +73,7 @@ add_library(vernier_server STATIC
   server.cc)
 target_link_libraries(vernier_server
   PUBLIC vernier_catalog
-  PRIVATE vernier_health_proto gRPC::grpc++_reflection absl::cord absl::flat_hash_map absl::str_format absl::strings
-          spdlog::spdlog)
+  PRIVATE vernier_health_proto gRPC::grpc++_reflection absl::cord absl::str_format absl::strings)
 # Only reflection uses the services' descriptors, so the linker would leave them in their archives.
 target_link_libraries(vernier_server
   INTERFACE $<TARGET_OBJECTS:vernier_proto> $<TARGET_OBJECTS:vernier_health_proto>)

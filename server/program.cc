@@ -1,5 +1,6 @@
 #include "server/program.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -127,6 +128,14 @@ sigset_t BlockStopSignals() {
   return signals;
 }
 
+// Each connection takes a descriptor, and gRPC 1.51 never accepts again once they have run out.
+void AllowAllDescriptors() {
+  rlimit limit = {};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 void ExitAfter(std::chrono::milliseconds delay) {
   std::thread([delay] {
     std::this_thread::sleep_for(delay);
@@ -137,6 +146,7 @@ void ExitAfter(std::chrono::milliseconds delay) {
 
 absl::Status Serve(Flags flags) {
   const sigset_t signals = BlockStopSignals();
+  AllowAllDescriptors();
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file sizes then fails a write as a full disk does.
   Options& options = flags.options;
   if (options.data_directory.empty()) {

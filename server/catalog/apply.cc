@@ -21,8 +21,6 @@ using Blocks = std::span<const Block* const>;
 
 // Below this, a copy to the device costs more in its call than in its bytes.
 constexpr int64_t kMinCopyBytes = 64 << 10;
-// The most that Arrange and Load hold for a row, besides its values and its tags.
-constexpr int64_t kBytesPerSortedRow = 128;
 
 // Consecutive rows of one block, and the row of the new segment where they start.
 struct Run {

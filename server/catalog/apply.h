@@ -1,6 +1,7 @@
 // Brings blocks into a version of a set. Writes and restarts both go through here.
 #pragma once
 
+#include <cstdint>
 #include <span>
 
 #include "absl/status/status.h"
@@ -9,6 +10,9 @@
 #include "server/catalog/workshop.h"
 
 namespace vernier::server {
+
+// The most that Apply holds for a row that is out of order, besides its values and its tags.
+inline constexpr int64_t kBytesPerSortedRow = 128;
 
 // Writes or deletes the rows of `blocks` in turn, so that the last word on an id stands. They fit
 // the schema, and no metric awaits an estimate unless they only delete. It adds one segment at

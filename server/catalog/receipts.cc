@@ -1,6 +1,5 @@
 #include "server/catalog/receipts.h"
 
-#include <algorithm>
 #include <span>
 #include <utility>
 
@@ -15,10 +14,8 @@ uint64_t Fingerprint(const Write& write) {
   };
   const int64_t rows = write.rows();
   mix(&rows, sizeof(rows));
-  const int64_t stride = std::max<int64_t>(rows / 1024, 1);
-  int64_t row = 0;
   for (const Block& block : write.blocks) {
-    for (; row < block.rows(); row += stride) {
+    for (int64_t row = 0; row < block.rows(); ++row) {
       if (!block.ids.empty()) mix(&block.ids[row], sizeof(int64_t));
       for (const std::string_view text : {block.string_ids[row], block.labels[row]}) {
         mix(text.data(), text.size());
@@ -26,7 +23,6 @@ uint64_t Fingerprint(const Write& write) {
       const kernels::PointsView values = block.values.Slice(row, 1);
       mix(values.data, values.bytes());
     }
-    row -= block.rows();
   }
   return print;
 }

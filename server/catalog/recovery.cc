@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <span>
@@ -25,7 +26,6 @@ using Records = std::span<const storage::Window::Record>;
 constexpr size_t kRecordsAtOnce = 1 << 16;
 // A window's ids, tags, sorting and sorted copy take up to this many times as much as it does.
 constexpr int64_t kWindowsInBudget = 3;
-constexpr int64_t kBytesPerSortedRow = 128;
 
 // Applies records to a set, many at a time, so that it ends up in few segments.
 class Replay {
@@ -80,8 +80,25 @@ class Replay {
       if (!block.ok()) return damage(block.status());
       sound.push_back(&*block);
     }
+    return ApplyInParts(sound);
+  }
+
+  // Indexing takes more memory than it keeps, so what fitted write by write may not fit at once.
+  absl::Status ApplyInParts(std::span<const Block* const> blocks) {
     Compact();
-    return Apply(sound, state_.set, shop_);
+    absl::Status status = Change([&](Snapshot& set) { return Apply(blocks, set, shop_); });
+    if (!absl::IsResourceExhausted(status) || blocks.size() == 1) return status;
+    VERNIER_RETURN_IF_ERROR(ApplyInParts(blocks.first(blocks.size() / 2)));
+    return ApplyInParts(blocks.subspan(blocks.size() / 2));
+  }
+
+  // Changes the segments wholly or not at all.
+  absl::Status Change(const std::function<absl::Status(Snapshot&)>& change) {
+    Snapshot changed = state_.set;
+    VERNIER_RETURN_IF_ERROR(change(changed));
+    state_.set.segments = std::move(changed.segments);
+    state_.set.tags = std::move(changed.tags);
+    return absl::OkStatus();
   }
 
   // Takes in a record that has no rows.
@@ -116,10 +133,8 @@ class Replay {
     const auto has_dead = [&](size_t pick) { return state_.set.segments[pick].live != nullptr; };
     if (std::ranges::none_of(picks, has_dead)) return;
     const absl::StatusOr<Merge> merge = Merge::Run(state_.set, picks, shop_);
-    Snapshot merged = state_.set;
-    if (!merge.ok() || !merge->Install(merged, shop_.engine).ok()) return;
-    state_.set.segments = std::move(merged.segments);
-    state_.set.tags = std::move(merged.tags);
+    if (!merge.ok()) return;
+    Change([&](Snapshot& set) { return merge->Install(set, shop_.engine); }).IgnoreError();
   }
 
   const Workshop& shop_;

@@ -59,9 +59,8 @@ bool Set::Remembers(const std::string& request_id) const {
 }
 
 void Set::Submit(Write write, WriteDone done) {
-  const uint64_t fingerprint = write.request_id.empty() ? 0 : Fingerprint(write);
   std::unique_lock lock(mutex_);
-  queue_.push_back({std::move(write), std::move(done), fingerprint});
+  queue_.push_back({std::move(write), std::move(done)});
   if (std::exchange(draining_, true)) return;
   lock.unlock();
   context_.post.writing([self = shared_from_this()] { self->Drain(); });
@@ -79,6 +78,9 @@ absl::Status Set::Drop() {
 // One group a task, so that a busy set does not keep a thread from the others.
 void Set::Drain() {
   std::vector<Pending> group = TakeGroup();
+  for (Pending& pending : group) {
+    if (!pending.write.request_id.empty()) pending.fingerprint = Fingerprint(pending.write);
+  }
   {
     const std::scoped_lock turn(turn_);
     Commit(group);

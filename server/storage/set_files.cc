@@ -231,6 +231,7 @@ absl::Status SetFiles::Commit(format::Manifest next, const Update& update) {
     return status;
   }
   last = writer->extent();
+  *writer = {};  // Frees its descriptor, for want of which a sync would seem to fail.
   next.set_next_id(update.next_id);
   VERNIER_RETURN_IF_ERROR(Publish(std::move(next)));
   sealed_ = false;

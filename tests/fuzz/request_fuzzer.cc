@@ -99,7 +99,7 @@ class Target {
         VERNIER_ASSIGN_OR_RETURN(outcome.found, SearchTogether(resources_->engine, launch));
       }
       VERNIER_ASSIGN_OR_RETURN(const Part<Response> part, reply->Accept(std::move(outcome)));
-      while (part && part(message)) message.Clear();
+      for (bool more = part != nullptr; more; message.Clear()) more = part(message);
     }
     return absl::OkStatus();
   }

@@ -120,6 +120,27 @@ TEST_F(StorageTest, ASetLargerThanTheWindowLoadsInPieces) {
   EXPECT_EQ(small.Read("s"), points);
 }
 
+TEST_F(StorageTest, ASetThatFilledTheDeviceLoadsAgain) {
+  const auto engine = kernels::Engine::Create(kCpu, {.memory_bytes = 16 << 20}).value();
+  CatalogRig full(*engine, {.tail_rows = 1});
+  ASSERT_TRUE(full.Start().ok() && full.Create("n", false, 64).ok());
+  while (full.Make({"n", Points(2000, {"", 1})}).ok()) {
+  }
+  const int64_t rows = full.Latest("n")->rows();
+  ASSERT_GT(rows, 2000);
+  ASSERT_TRUE(full.Start().ok());
+  ASSERT_EQ(full.catalog().Find("n").status(), absl::OkStatus());
+  EXPECT_EQ(full.Latest("n")->rows(), rows);
+}
+
+TEST_F(StorageTest, ARequestIdIsRefusedIfAnyRowDiffers) {
+  ASSERT_TRUE(rig.Start().ok() && rig.Create("n").ok());
+  Change change = {"n", Points(4096), Kind::kUpsert, "id"};
+  ASSERT_TRUE(rig.Make(change).ok());
+  change.points[1].value = 1;
+  EXPECT_EQ(rig.Make(change).status().code(), absl::StatusCode::kInvalidArgument);
+}
+
 // The first release's files, which every later one must read. Never regenerate them.
 TEST_F(StorageTest, OpensTheVersion1Fixture) {
   const std::filesystem::path fixture = VERNIER_FIXTURES "/version-1";
