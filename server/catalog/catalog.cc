@@ -1,11 +1,13 @@
 #include "server/catalog/catalog.h"
 
+#include <algorithm>
 #include <functional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "server/catalog/journal.h"
 #include "server/catalog/recovery.h"
+#include "server/catalog/shared_schema.h"
 #include "server/errors.h"
 #include "server/out_of_memory.h"
 #include "server/quote.h"
@@ -47,6 +49,8 @@ Catalog::~Catalog() {
 
 absl::Status Catalog::Load() {
   VERNIER_ASSIGN_OR_RETURN(std::vector<storage::DataDirectory::Found> all, directory_.Scan());
+  // Of two directories with one name, a sound one keeps it.
+  std::ranges::stable_partition(all, [](const auto& found) { return found.status.ok(); });
   const std::scoped_lock lock(mutex_);
   for (storage::DataDirectory::Found& found : all) {
     std::string name = found.files.name();
@@ -109,8 +113,9 @@ absl::StatusOr<Version> Catalog::Create(Schema schema) {
 }
 
 absl::StatusOr<std::shared_ptr<Set>> Catalog::MakeSet(Schema schema) {
-  const Version empty = std::make_shared<Snapshot>(
-      Snapshot{.schema = std::make_shared<Schema>(std::move(schema)), .version = 1});
+  VERNIER_ASSIGN_OR_RETURN(auto shared, Share(std::move(schema), context_.shop.host));
+  const Version empty =
+      std::make_shared<Snapshot>(Snapshot{.schema = std::move(shared), .version = 1});
   std::optional<storage::SetFiles> files;
   if (!empty->schema->ephemeral) {
     auto created = directory_.Create(empty->schema->name, StartWith(*empty, {}, {}, {}));

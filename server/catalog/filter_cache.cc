@@ -20,7 +20,8 @@ void FilterCache::Keep(std::string key, std::shared_ptr<const Snapshot> view, in
     entries_.erase(entries_.begin());
   }
   absl::StatusOr<Budget::Lease> lease = budget.Reserve(bytes);
-  if (lease.ok()) entries_.try_emplace(std::move(key), Entry{std::move(view), *std::move(lease)});
+  if (lease.ok())
+    entries_.insert(std::pair(std::move(key), Entry{std::move(view), *std::move(lease)}));
 }
 
 }  // namespace vernier::server

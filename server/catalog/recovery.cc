@@ -13,6 +13,7 @@
 #include "server/catalog/apply.h"
 #include "server/catalog/compaction.h"
 #include "server/catalog/records.h"
+#include "server/catalog/shared_schema.h"
 #include "server/status_macros.h"
 #include "tbb/parallel_for.h"
 
@@ -66,7 +67,8 @@ class Replay {
     std::vector<size_t> with_rows;
     for (size_t i = 0; i < records.size(); ++i) {
       if (!records[i].Parse(parsed[i])) return reader.Damage("has a malformed record");
-      if (absl::Status status = Note(parsed[i]); !status.ok()) return damage(status);
+      absl::Status noted = Note(parsed[i]);
+      if (!noted.ok()) return absl::IsResourceExhausted(noted) ? noted : damage(noted);
       if (parsed[i].has_written() || parsed[i].has_deleted()) with_rows.push_back(i);
     }
     if (with_rows.empty()) return absl::OkStatus();
@@ -107,7 +109,7 @@ class Replay {
     if (record.has_schema()) {
       VERNIER_ASSIGN_OR_RETURN(Schema schema, ParseSchema(record.schema()));
       if (!set.schema) {
-        set.schema = std::make_shared<Schema>(std::move(schema));
+        VERNIER_ASSIGN_OR_RETURN(set.schema, Share(std::move(schema), shop_.host));
       } else if (std::ranges::any_of(set.metrics(), AwaitsEstimate) &&
                  schema.dim == set.schema->dim && schema.box == set.schema->box) {
         set.fitted = std::move(schema.metrics);

@@ -116,13 +116,15 @@ std::vector<Set::Pending> Set::TakeGroup() {
 
 // Sets each write's outcome.
 void Set::Commit(std::span<Pending> group) {
+  const int64_t version = latest()->version;
   std::vector<Write> pristine;  // Numbering changes a write to suit those before it.
   const absl::Status status = CatchOutOfMemory([&] {
     for (size_t i = 0; group.size() > 1 && i < group.size(); ++i)
       pristine.push_back(group[i].write);
     return TryCommit(group);
   });
-  if (status.ok()) return;
+  // Once the version has moved the writes are made, whatever failed afterwards.
+  if (status.ok() || latest()->version != version) return;
   if (group.size() == 1) {
     group.front().outcome = status;
     return;

@@ -125,7 +125,7 @@ absl::StatusOr<Version> ApplyFilter(const v1::Filter& filter, const Snapshot& se
   std::string key = filter.SerializeAsString();
   if (Version cached = set.filtered.Find(key)) return cached;
   VERNIER_ASSIGN_OR_RETURN(Filter parsed, ParseFilter(filter, set));
-  VERNIER_ASSIGN_OR_RETURN(const Version view, Select(set, std::move(parsed), engine));
+  VERNIER_ASSIGN_OR_RETURN(Version view, Select(set, std::move(parsed), engine));
   int64_t bytes = 0;
   for (const auto& [segment, live] : view->segments) bytes += live ? live->bytes() : 0;
   set.filtered.Keep(std::move(key), view, bytes, cache);

@@ -135,17 +135,17 @@ class AllPointsSource final : public ReduceSource {
   }
 
   // The engine passes over dead and filtered rows too, so a few among many are worth copying out.
-  absl::Status Thicken(kernels::Engine& engine) {
+  // With no room for the copy, the answer is only slower.
+  void Thicken(kernels::Engine& engine) {
     int64_t rows = 0;
     for (const kernels::LiveSegment& part : data_) rows += part.segment->rows();
-    if (rows <= 4 * query_.operands.data.count()) return absl::OkStatus();
-    VERNIER_ASSIGN_OR_RETURN(auto copy, engine.Compact(data_, {.box = query_.operands.box}));
-    data_ = {{std::move(copy)}};
-    return absl::OkStatus();
+    if (rows <= 4 * query_.operands.data.count()) return;
+    const auto copy = engine.Compact(data_, {.box = query_.operands.box});
+    if (copy.ok()) data_ = {{*copy}};
   }
 
   absl::Status Compute(kernels::Engine& engine) {
-    VERNIER_RETURN_IF_ERROR(Thicken(engine));
+    if (next_ == 0) Thicken(engine);
     VERNIER_ASSIGN_OR_RETURN(JoinedRows queries,
                              JoinedRows::Of(query_.operands.queries.Rows(next_, asked_), engine));
     std::vector<int64_t> excluded(query_.exclude_self ? asked_ : 0);

@@ -92,7 +92,8 @@ template <typename Serve>
 auto OffTheNetwork(Serve serve) {
   return [serve](const std::shared_ptr<Call>& call) {
     if (const absl::Status admitted = call->Admit(); !admitted.ok()) {
-      return call->Finish(ToGrpc(admitted));
+      call->Finish(ToGrpc(admitted));
+      return;
     }
     call->runtime().managers.Post([=] { serve(call); });
   };
@@ -141,8 +142,13 @@ void RemovePoints(const std::shared_ptr<Call>& call) {
 void ReadPoints(const std::shared_ptr<Call>& call) {
   const auto stream = ReplyStream<v1::ReadPointsRequest, v1::ReadPointsResponse>::Accept(call);
   if (!stream) return;
-  call->runtime().preparers.Post([stream, &resources = call->runtime().resources] {
-    stream->StartReply(CatchOutOfMemory([&] { return ReadBack(stream->request(), resources); }));
+  call->runtime().preparers.Post([stream, call] {
+    stream->StartReply(CatchOutOfMemory([&]() -> ReplyOr<v1::ReadPointsResponse> {
+      VERNIER_RETURN_IF_ERROR(call->origin().Check(Clock::now()));
+      if (call->runtime().replies.available() <= 0)
+        return Overloaded(std::chrono::milliseconds(100));
+      return ReadBack(stream->request(), call->runtime().resources);
+    }));
   });
 }
 

@@ -36,7 +36,10 @@ class UploadStream : public std::enable_shared_from_this<UploadStream> {
   void OnRead(bool ok) {
     const std::scoped_lock lock(mutex_);  // Keeps the messages in order.
     if (finished_) return;
-    if (!ok) return FinishUnless(CatchOutOfMemory([&] { return Commit(); }));
+    if (!ok) {
+      FinishUnless(CatchOutOfMemory([&] { return Commit(); }));
+      return;
+    }
     const grpc::ByteBuffer bytes = call_->TakeMessage();
     Read();
     FinishUnless(CatchOutOfMemory([&]() -> absl::Status {

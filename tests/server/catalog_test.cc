@@ -214,6 +214,18 @@ TEST_P(CatalogTest, EstimatesSurviveARestartAndLaterWrites) {
   }
 }
 
+TEST_P(CatalogTest, ASchemasParametersCountInTheHostsMemory) {
+  const Budget::Lease most = rig().host().Overdraw(rig().host().available() - 20'000);
+  Schema schema = {
+      .name = "a", .dim = 1000, .metrics = {{kernels::MetricKind::kStandardizedEuclidean}}};
+  ASSERT_TRUE(rig().catalog().Create(schema).ok());
+  Restart();
+  schema.name = "b";
+  EXPECT_EQ(rig().catalog().Create(schema).status().code(), absl::StatusCode::kResourceExhausted);
+  ASSERT_TRUE(rig().catalog().Delete("a").ok());
+  EXPECT_TRUE(rig().catalog().Create(schema).ok());
+}
+
 TEST_P(CatalogTest, AFilterCacheKeepsWithinItsBudgetAndEndsWithItsVersion) {
   Budget budget(100'000);
   {
