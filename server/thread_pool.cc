@@ -18,18 +18,22 @@ ThreadPool::~ThreadPool() {
   changed_.notify_all();
 }
 
-void ThreadPool::Post(std::function<void()> task) {
+void ThreadPool::Post(std::function<void()> task, uint64_t line) {
   const std::scoped_lock lock(mutex_);
-  tasks_.push_back(std::move(task));
+  lines_[line].push_back(std::move(task));
   changed_.notify_one();
 }
 
 std::function<void()> ThreadPool::Take() {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return closed_ || !tasks_.empty(); });
-  if (tasks_.empty()) return nullptr;
-  std::function<void()> task = std::move(tasks_.front());
-  tasks_.pop_front();
+  changed_.wait(lock, [&] { return closed_ || !lines_.empty(); });
+  if (lines_.empty()) return nullptr;
+  auto line = lines_.upper_bound(last_line_);
+  if (line == lines_.end()) line = lines_.begin();
+  last_line_ = line->first;
+  std::function<void()> task = std::move(line->second.front());
+  line->second.pop_front();
+  if (line->second.empty()) lines_.erase(line);
   return task;
 }
 

@@ -2,28 +2,32 @@
 #pragma once
 
 #include <condition_variable>
+#include <cstdint>
 #include <deque>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <thread>
 #include <vector>
 
 namespace vernier::server {
 
-// Starts tasks in the order they are posted. Unlike oneTBB's, they may block. Thread-safe.
+// Starts each line's tasks in the order they are posted, and takes the lines in turn. Unlike
+// oneTBB's, the tasks may block. Thread-safe.
 class ThreadPool {
  public:
   explicit ThreadPool(int threads);
   ~ThreadPool();  // Runs what is still queued first.
 
-  void Post(std::function<void()> task);
+  void Post(std::function<void()> task, uint64_t line = 0);
 
  private:
   std::function<void()> Take();  // Waits for a task. Null once the pool is closed and empty.
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<std::function<void()>> tasks_;
+  std::map<uint64_t, std::deque<std::function<void()>>> lines_;  // None is empty.
+  uint64_t last_line_ = 0;
   bool closed_ = false;
   std::vector<std::jthread> threads_;
 };

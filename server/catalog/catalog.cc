@@ -20,6 +20,10 @@ namespace {
 constexpr int kWriters = 8;  // Sets that can wait for the disk at once.
 constexpr int kUpkeepThreads = 3;
 
+auto PostingTo(ThreadPool& pool) {
+  return [&pool](std::function<void()> task) { pool.Post(std::move(task)); };
+}
+
 absl::Status NoSuchSet(const std::string& name) {
   return absl::NotFoundError(
       absl::StrCat("There is no set named ", Quote(name), "; check the name, or create the set."));
@@ -37,8 +41,8 @@ absl::Status LoadFailure(const std::string& name, const absl::Status& cause) {
 Catalog::Catalog(const Workshop& shop, storage::DataDirectory directory, Executors executors)
     : directory_(std::move(directory)), context_{shop, std::move(executors)} {
   if (context_.post.writing) return;
-  context_.post.writing = std::bind_front(&ThreadPool::Post, &writers_.emplace(kWriters));
-  context_.post.upkeep = std::bind_front(&ThreadPool::Post, &upkeep_.emplace(kUpkeepThreads));
+  context_.post.writing = PostingTo(writers_.emplace(kWriters));
+  context_.post.upkeep = PostingTo(upkeep_.emplace(kUpkeepThreads));
 }
 
 Catalog::~Catalog() {

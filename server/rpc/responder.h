@@ -42,7 +42,8 @@ class Responder : public std::enable_shared_from_this<Responder<Response>> {
       if (runtime_.replies.available() <= 0) return Overloaded(std::chrono::milliseconds(100));
       if (OperandFields(request).Blocks(runtime_.catalog)) {
         runtime_.preparers.Post(
-            [self = this->shared_from_this(), &request] { self->Open(request, Thread::kSpare); });
+            [self = this->shared_from_this(), &request] { self->Open(request, Thread::kSpare); },
+            origin_.connection);
       } else {
         Open(request, thread);
       }

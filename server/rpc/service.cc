@@ -142,14 +142,16 @@ void RemovePoints(const std::shared_ptr<Call>& call) {
 void ReadPoints(const std::shared_ptr<Call>& call) {
   const auto stream = ReplyStream<v1::ReadPointsRequest, v1::ReadPointsResponse>::Accept(call);
   if (!stream) return;
-  call->runtime().preparers.Post([stream, call] {
-    stream->StartReply(CatchOutOfMemory([&]() -> ReplyOr<v1::ReadPointsResponse> {
-      VERNIER_RETURN_IF_ERROR(call->origin().Check(Clock::now()));
-      if (call->runtime().replies.available() <= 0)
-        return Overloaded(std::chrono::milliseconds(100));
-      return ReadBack(stream->request(), call->runtime().resources);
-    }));
-  });
+  call->runtime().preparers.Post(
+      [stream, call] {
+        stream->StartReply(CatchOutOfMemory([&]() -> ReplyOr<v1::ReadPointsResponse> {
+          VERNIER_RETURN_IF_ERROR(call->origin().Check(Clock::now()));
+          if (call->runtime().replies.available() <= 0)
+            return Overloaded(std::chrono::milliseconds(100));
+          return ReadBack(stream->request(), call->runtime().resources);
+        }));
+      },
+      call->origin().connection);
 }
 
 template <typename Request, typename Response>

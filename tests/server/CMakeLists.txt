@@ -8,5 +8,5 @@ target_compile_definitions(vernier-catalog-tests
   PRIVATE VERNIER_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 
 vernier_test(vernier-server-tests
-  SOURCES batch_test.cc pager_test.cc queue_test.cc scheduler_test.cc
+  SOURCES batch_test.cc pager_test.cc queue_test.cc scheduler_test.cc thread_pool_test.cc
   LIBRARIES vernier_server vernier_test_support)
