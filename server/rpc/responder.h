@@ -129,8 +129,8 @@ class Responder : public std::enable_shared_from_this<Responder<Response>> {
                      : outcome.status();
     std::unique_lock lock(mutex_);
     computing_ = false;
-    if (part.ok() && status_.ok()) ready_.part = *std::move(part);
     status_.Update(part.status());
+    if (status_.ok()) ready_.part = *std::move(part);
     Advance(std::move(lock));
   }
 

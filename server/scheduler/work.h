@@ -62,9 +62,9 @@ enum class Priority : uint8_t { kLow, kNormal, kHigh };
 struct Origin {
   // OK while it is still wanted.
   absl::Status Check(Clock::time_point now) const {
-    static const absl::Status kLate = absl::DeadlineExceededError(
+    static const absl::Status late = absl::DeadlineExceededError(
         "The deadline passed before the device got to the query; allow more time.");
-    if (now >= deadline) return kLate;
+    if (now >= deadline) return late;
     return stop.stop_requested() ? absl::CancelledError() : absl::OkStatus();
   }
 
