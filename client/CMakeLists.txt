@@ -1,7 +1,9 @@
 add_library(vernier_client STATIC
   client.cc
   client_queries.cc
+  client_reads.cc
   client_reductions.cc
+  client_writes.cc
   errors.cc
   metric.cc
   internal/batcher.cc
@@ -9,6 +11,7 @@ add_library(vernier_client STATIC
   internal/collectors.cc
   internal/completions.cc
   internal/grpc_connection.cc
+  internal/id_wire.cc
   internal/plan.cc
   internal/replies.cc
   internal/retry.cc
@@ -19,7 +22,8 @@ target_compile_features(vernier_client PUBLIC cxx_std_20)
 target_include_directories(vernier_client PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(vernier_client
   PUBLIC vernier_io absl::status absl::statusor absl::time Threads::Threads
-  PRIVATE vernier_proto absl::cleanup absl::cord absl::flat_hash_map absl::str_format absl::strings)
+  PRIVATE vernier_proto absl::cleanup absl::cord absl::flat_hash_map absl::flat_hash_set
+          absl::str_format absl::strings)
 
 add_subdirectory(io)
 add_subdirectory(bench)

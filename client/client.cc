@@ -1,7 +1,6 @@
-// The calls that manage sets. The queries are in client_queries.cc.
+// The calls that manage sets. The others are in the files client_*.cc.
 #include "client/client.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "client/connection.h"
@@ -13,21 +12,6 @@ namespace vernier {
 namespace {
 
 using enum internal::Idempotency;
-
-// Small enough that the server works on one message while the next is on its way.
-constexpr int64_t kUploadBytes = int64_t{2} << 20;
-
-absl::StatusOr<std::vector<PointsView>> CutIntoMessages(std::span<const PointsView> parts) {
-  std::vector<PointsView> chunks;
-  for (const PointsView& part : parts) {
-    VERNIER_RETURN_IF_ERROR(internal::CheckShape(part));
-    const int64_t step = std::max<int64_t>(1, kUploadBytes / part.row_bytes());
-    for (int64_t first = 0; first < part.rows(); first += step) {
-      chunks.push_back(part.Slice(first, std::min(step, part.rows() - first)));
-    }
-  }
-  return chunks;
-}
 
 absl::StatusOr<std::vector<SetInfo>> ReadSets(const Connection& connection, absl::Time deadline) {
   const auto reply = connection.ListSets(deadline);
@@ -77,40 +61,6 @@ absl::Status Client::DeleteSet(std::string_view name) const {
 absl::StatusOr<ServerStats> Client::GetStats() const {
   VERNIER_ASSIGN_OR_RETURN(const auto response, context_->Call(kIdempotent, &Connection::GetStats));
   return internal::Decode(response);
-}
-
-absl::StatusOr<WriteResult> Client::Write(std::string_view set, PointsView points,
-                                          const WriteOptions& options) const {
-  return Write(set, std::span(&points, 1), options);
-}
-
-absl::StatusOr<WriteResult> Client::Write(std::string_view set, std::span<const PointsView> parts,
-                                          const WriteOptions& options) const {
-  VERNIER_ASSIGN_OR_RETURN(const std::vector<PointsView> chunks, CutIntoMessages(parts));
-  size_t sent = 0;
-  int64_t rows = 0;
-  const auto next = [&](v1::WritePointsRequest& request) {
-    request.clear_header();
-    if (sent == 0) {
-      request.mutable_header()->set_set(std::string(set));
-      request.mutable_header()->set_mode(options.replace ? v1::WRITE_MODE_REPLACE
-                                                         : v1::WRITE_MODE_APPEND);
-    }
-    if (sent < chunks.size()) {
-      internal::Encode(chunks[sent], *request.mutable_points());
-      rows += chunks[sent++].rows();
-    }
-    if (sent == chunks.size()) request.mutable_commit()->set_row_count(rows);
-  };
-  const auto attempt = [&](absl::Time deadline) {
-    sent = 0;
-    rows = 0;
-    return context_->connection->WritePoints(next, deadline);
-  };
-  VERNIER_ASSIGN_OR_RETURN(
-      const auto response,
-      context_->Retry(kNonIdempotent, context_->Deadline(options.timeout), attempt));
-  return WriteResult{.set = internal::Decode(response.set()), .first_id = response.first_id()};
 }
 
 }  // namespace vernier

@@ -20,6 +20,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "client/errors.h"
+#include "client/ids.h"
 #include "client/options.h"
 #include "client/points.h"
 #include "client/query.h"
@@ -41,8 +42,8 @@ struct Context;
 inline constexpr std::string_view kDefaultAddress = "127.0.0.1:7450";
 
 // Calls fail with the server's code and message, with UNAVAILABLE if it cannot be reached, and with
-// DEADLINE_EXCEEDED past their timeout. Those that only read are retried; those that change a set
-// are retried only if the server refused them unread.
+// DEADLINE_EXCEEDED past their timeout. They are retried, and a write still happens at most once;
+// but CreateSet and DeleteSet are retried only if the server refused them unread.
 //
 // Thread-safe. Copies share their connections, which are made on first use and remade after a loss.
 class Client {
@@ -58,12 +59,28 @@ class Client {
   absl::StatusOr<std::vector<SetInfo>> ListSets() const;  // In the order of their names.
   absl::Status DeleteSet(std::string_view name) const;
 
-  // Uploads points of any size as one atomic write. After UNAVAILABLE or DEADLINE_EXCEEDED it may
-  // have happened; after any other failure it has not.
+  // Uploads points of any size as one atomic write. A row whose id the set has overwrites that
+  // point and its labels. A write that fails has changed nothing, unless an attempt ended with
+  // UNAVAILABLE or DEADLINE_EXCEEDED: to settle that, repeat it under a request_id of your own.
   absl::StatusOr<WriteResult> Write(std::string_view set, PointsView points,
                                     const WriteOptions& options = {}) const;
-  absl::StatusOr<WriteResult> Write(std::string_view set, std::span<const PointsView> parts,
+  absl::StatusOr<WriteResult> Write(std::string_view set, const WriteBatch& batch,
                                     const WriteOptions& options = {}) const;
+  absl::StatusOr<WriteResult> Write(std::string_view set, std::span<const WriteBatch> batches,
+                                    const WriteOptions& options = {}) const;
+
+  // The same in bounded memory. A failure of `source` is returned, and writes nothing. An attempt
+  // is repeated only if it sent no more than its first eight messages, of up to 2 MiB.
+  absl::StatusOr<WriteResult> WriteFrom(std::string_view set, WriteSource source,
+                                        const WriteOptions& options = {}) const;
+
+  // One atomic write, which must fit in a request. An id that the set lacks is passed over.
+  absl::StatusOr<DeleteResult> DeletePoints(std::string_view set, const IdList& ids,
+                                            const DeleteOptions& options = {}) const;
+
+  // Reads points back bit for bit, from one version of the set, in at least one piece.
+  Stream<StoredPoints> ReadPoints(std::string_view set,
+                                  const ReadPointsOptions& options = {}) const;
 
   // There may be any number of queries, but the data must be resident or fit in one request. An
   // answer always comes from one version of each set: if a write falls between two of its requests,
@@ -106,9 +123,10 @@ class Client {
   absl::StatusOr<MatrixLabels> MatrixInto(const Side& data, const Side& queries,
                                           MatrixEntries entries, MatrixOptions options = {}) const;
 
-  // The ids, in increasing order, of the points within the radius of any query.
-  absl::StatusOr<std::vector<int64_t>> RadiusUnion(const Side& data, const Side& queries,
-                                                   const RadiusOptions& options) const;
+  // The points within the radius of any query, once each and in id order. If the queries take
+  // several requests, string ids are in that order only within what each request added.
+  absl::StatusOr<IdList> RadiusUnion(const Side& data, const Side& queries,
+                                     const RadiusOptions& options) const;
 
   // The sum, mean, minimum or maximum of all the distances.
   absl::StatusOr<ReducedTotal> Reduce(const Side& data, const Side& queries,

@@ -37,7 +37,7 @@ Plan PlanOf(const Context& context, const Side& data, const Side& queries,
 Plan PlanOf(const Context& context, const Side& data, const Side& queries,
             const RadiusOptions& options, v1::RadiusForm form = v1::RADIUS_FORM_NEIGHBORS) {
   Plan plan = MakePlan(context, data, queries, options, &v1::TaggedQuery::mutable_radius);
-  plan.radii = options.radii;
+  plan.queries.radii = options.radii;
   v1::RadiusRequest& request = *plan.request.mutable_radius();
   request.set_form(form == v1::RADIUS_FORM_NEIGHBORS && !options.distances ? v1::RADIUS_FORM_IDS
                                                                            : form);
@@ -104,8 +104,8 @@ void Client::RadiusCountsAsync(const Side& data, const Side& queries, const Radi
            internal::CountCollector(), std::move(done));
 }
 
-absl::StatusOr<std::vector<int64_t>> Client::RadiusUnion(const Side& data, const Side& queries,
-                                                         const RadiusOptions& options) const {
+absl::StatusOr<IdList> Client::RadiusUnion(const Side& data, const Side& queries,
+                                           const RadiusOptions& options) const {
   return Await(PlanOf(context_, data, queries, options, v1::RADIUS_FORM_UNION),
                internal::UnionCollector());
 }

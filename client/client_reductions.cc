@@ -78,7 +78,7 @@ class PairCountCollector final : public internal::Collector {
   absl::Status Add(int /*share*/, const v1::TaggedAnswer& answer, const Place& /*place*/) override {
     const auto& more = answer.reduce().pair_counts().counts();
     if (more.size() != std::ssize(counts_)) return internal::Malformed();
-    std::transform(counts_.begin(), counts_.end(), more.begin(), counts_.begin(), std::plus());
+    std::ranges::transform(counts_, more, counts_.begin(), std::plus());
     return absl::OkStatus();
   }
 

@@ -40,8 +40,8 @@ class Connection {
   };
 
   // Fills the next message of a write, which it finds as it last left it. The one with the commit
-  // is the last.
-  using NextWrite = std::function<void(v1::WritePointsRequest&)>;
+  // is the last. A failure cancels the write, and is its outcome.
+  using NextWrite = std::function<absl::Status(v1::WritePointsRequest&)>;
 
   using WholeReply = absl::StatusOr<std::vector<v1::TaggedAnswer>>;
   using Fetched = std::function<void(WholeReply)>;
@@ -59,6 +59,10 @@ class Connection {
                                                           absl::Time deadline) const = 0;
   virtual absl::StatusOr<v1::WritePointsResponse> WritePoints(const NextWrite& next,
                                                               absl::Time deadline) const = 0;
+  virtual absl::StatusOr<v1::DeletePointsResponse> DeletePoints(
+      const v1::DeletePointsRequest& request, absl::Time deadline) const = 0;
+  virtual std::unique_ptr<Reader<v1::ReadPointsResponse>> ReadPoints(
+      const v1::ReadPointsRequest& request, absl::Time deadline) const = 0;
   virtual absl::StatusOr<v1::GetStatsResponse> GetStats(absl::Time deadline) const = 0;
 
   // Sends a query, whose reply comes as fast as it is read.

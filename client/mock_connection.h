@@ -24,6 +24,10 @@ class MockConnection : public Connection {
               (const v1::DeleteSetRequest&, absl::Time), (const, override));
   MOCK_METHOD(absl::StatusOr<v1::WritePointsResponse>, WritePoints, (const NextWrite&, absl::Time),
               (const, override));
+  MOCK_METHOD(absl::StatusOr<v1::DeletePointsResponse>, DeletePoints,
+              (const v1::DeletePointsRequest&, absl::Time), (const, override));
+  MOCK_METHOD(std::unique_ptr<Reader<v1::ReadPointsResponse>>, ReadPoints,
+              (const v1::ReadPointsRequest&, absl::Time), (const, override));
   MOCK_METHOD(absl::StatusOr<v1::GetStatsResponse>, GetStats, (absl::Time), (const, override));
   MOCK_METHOD(std::unique_ptr<Reader<v1::TaggedAnswer>>, Start,
               (const v1::TaggedQuery&, absl::Time), (const, override));

@@ -9,6 +9,7 @@
 #include <variant>
 
 #include "absl/time/time.h"
+#include "client/ids.h"
 #include "client/metric.h"
 #include "client/points.h"
 
@@ -17,7 +18,7 @@ namespace vernier {
 // Some of a resident set's points. Queries and matrix columns keep this order and its repeats.
 struct Subset {
   std::string set;
-  std::span<const int64_t> ids;
+  IdsView ids;
 };
 
 // As the queries: the data themselves.
@@ -43,13 +44,17 @@ enum class Priority : uint8_t { kLow, kNormal, kHigh };
 
 // In all the options, `metric` defaults to the first of the data's set, or else of the queries'
 // set, or else to Euclidean. `exclude_self` leaves each query's own id out of its answer, and needs
-// both sides to be of one set. `timeout` runs from the call to the end of its stream.
+// both sides to be of one set. `filter` keeps only some of the data, and never applies to the
+// queries. `denied_per_query` has a list of points to leave out for each query, or is empty; it
+// must outlive the stream. `timeout` runs from the call to the end of its stream.
 
 struct NearestOptions {
   int64_t k = 1;
   std::optional<double> max_distance;  // Inclusive.
   std::optional<Metric> metric;
   bool exclude_self = false;
+  Filter filter;
+  std::span<const IdList> denied_per_query;
   Priority priority = Priority::kNormal;
   absl::Duration timeout = absl::InfiniteDuration();
 };
@@ -62,6 +67,8 @@ struct RadiusOptions {
   bool distances = true;         // False halves the reply.
   std::optional<Metric> metric;
   bool exclude_self = false;
+  Filter filter;
+  std::span<const IdList> denied_per_query;
   Priority priority = Priority::kNormal;
   absl::Duration timeout = absl::InfiniteDuration();
 };
@@ -72,6 +79,7 @@ struct MatrixOptions {
   std::optional<DataType> type;
   bool paired = false;      // One column: query i with point i. The sides have the same count.
   bool similarity = false;  // 1 / (1 + d) instead of each distance d. Not for dot.
+  Filter filter;
   Priority priority = Priority::kNormal;
   absl::Duration timeout = absl::InfiniteDuration();
 };

@@ -6,9 +6,12 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
+#include <string>
 #include <vector>
 
 #include "absl/time/time.h"
+#include "client/ids.h"
 #include "client/metric.h"
 #include "client/query.h"
 #include "client/results.h"
@@ -23,6 +26,8 @@ struct ReduceOptions {
   std::optional<int64_t> k;  // Pairs each query with its k nearest points only.
   std::optional<Metric> metric;
   bool exclude_self = false;
+  Filter filter;
+  std::span<const IdList> denied_per_query;
   Priority priority = Priority::kNormal;
   absl::Duration timeout = absl::InfiniteDuration();
 };
@@ -31,6 +36,8 @@ struct PairCountOptions {
   std::vector<double> radii;  // From 1 to 4,096, in any order. Inclusive.
   std::optional<Metric> metric;
   bool exclude_self = false;
+  Filter filter;
+  std::span<const IdList> denied_per_query;
   Priority priority = Priority::kNormal;
   absl::Duration timeout = absl::InfiniteDuration();
 };
@@ -43,7 +50,7 @@ struct ReducedQuery {
   int64_t query_id = 0;
   int64_t count = 0;
   std::optional<double> value;
-  std::optional<int64_t> id;  // Of the point at a minimum or a maximum.
+  std::optional<int64_t> id;  // Of the point at a minimum or a maximum, if it has an int64 id.
 
   friend bool operator==(const ReducedQuery&, const ReducedQuery&) = default;
 };
@@ -54,6 +61,8 @@ struct ReducedTotal {
     int64_t query = 0;
     int64_t query_id = 0;
     int64_t id = 0;
+    std::string query_string_id;
+    std::string string_id;
 
     friend bool operator==(const Pair&, const Pair&) = default;
   };
@@ -71,6 +80,10 @@ struct ReducedBatch {
 
   ReplyInfo info;
   std::vector<ReducedQuery> queries;
+  // One for each of `queries`, if its side has string ids. The second is for a minimum or a
+  // maximum.
+  std::vector<std::string> query_string_ids;
+  std::vector<std::string> string_ids;
 };
 
 }  // namespace vernier

@@ -9,6 +9,8 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -29,22 +31,28 @@ struct ReplyInfo {
 };
 
 // Everywhere below, `query` is a position among the call's queries, and `query_id` is that point's
-// id: the same as its position unless the queries are resident.
+// id: the same as its position unless the queries are resident and have int64 ids. A side with
+// string ids fills the members that are named for them, which are otherwise empty.
 
 // One query's neighbours, ordered by distance and then by id; or, of a long list, the next part.
 struct NeighborList {
+  size_t size() const { return ids.size() + string_ids.size(); }
+
   int64_t query = 0;
   int64_t query_id = 0;
   std::span<const int64_t> ids;
   std::span<const double> distances;  // Empty if they were not asked for.
   std::optional<int64_t> total;       // With a limit: how many are within the radius.
   bool continues = false;             // Whether the next batch has more of this list.
+  std::string_view query_string_id;
+  std::span<const std::string> string_ids;
 };
 
 struct Neighbor {
   int64_t query = 0;
   int64_t id = 0;
-  double distance = 0;  // NaN if distances were not asked for.
+  double distance = 0;         // NaN if distances were not asked for.
+  std::string_view string_id;  // Instead of `id`. It views its batch.
 
   friend bool operator==(const Neighbor&, const Neighbor&) = default;
 };
@@ -74,7 +82,9 @@ class NeighborBatch::Iterator {
   Neighbor operator*() const {
     const NeighborList& list = lists_.front();
     constexpr double kUnknown = std::numeric_limits<double>::quiet_NaN();
-    return {list.query, list.ids[rank_], list.distances.empty() ? kUnknown : list.distances[rank_]};
+    const double distance = list.distances.empty() ? kUnknown : list.distances[rank_];
+    if (list.ids.empty()) return {list.query, 0, distance, list.string_ids[rank_]};
+    return {list.query, list.ids[rank_], distance};
   }
   Iterator& operator++() {
     ++rank_;
@@ -92,7 +102,7 @@ class NeighborBatch::Iterator {
 
  private:
   void SkipFinishedLists() {
-    for (; !lists_.empty() && rank_ == lists_.front().ids.size(); rank_ = 0) {
+    for (; !lists_.empty() && rank_ == lists_.front().size(); rank_ = 0) {
       lists_ = lists_.subspan(1);
     }
   }
@@ -120,6 +130,7 @@ struct CountBatch {
 
   ReplyInfo info;
   std::vector<NeighborCount> counts;
+  std::vector<std::string> query_string_ids;  // One for each count.
 };
 
 // The next entries of a matrix of info.query_count rows by `columns`, row after row.
@@ -133,17 +144,22 @@ struct MatrixBlock {
   // The next ids of a resident side. Each comes no later than its first entry.
   std::span<const int64_t> row_ids;
   std::span<const int64_t> column_ids;  // If the matrix is paired, of each row's point.
+  std::vector<std::string> row_string_ids;
+  std::vector<std::string> column_string_ids;
   std::shared_ptr<const void> storage;
 };
 
 // The caller's memory for a whole matrix, row after row.
 using MatrixEntries = std::variant<std::span<float>, std::span<double>>;
 
-// What the rows and columns of a whole matrix stand for. A side that was sent has no ids.
+// What the rows and columns of a whole matrix stand for. A side that was sent has no ids,
+// unless it is the data and has a filter.
 struct MatrixLabels {
   ReplyInfo info;
   std::vector<int64_t> row_ids;
   std::vector<int64_t> column_ids;  // If the matrix is paired, of each row's point.
+  std::vector<std::string> row_string_ids;
+  std::vector<std::string> column_string_ids;
 };
 
 }  // namespace vernier

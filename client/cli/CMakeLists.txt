@@ -1,14 +1,18 @@
 add_executable(vernier
   arguments.cc
   bench_command.cc
+  csv.cc
+  id_flags.cc
   inputs.cc
   main.cc
   output.cc
+  point_commands.cc
   query_commands.cc
   reduce_command.cc
   set_commands.cc
   sides.cc
-  undo.cc)
+  undo.cc
+  upload.cc)
 target_link_libraries(vernier PRIVATE vernier_bench vernier_client CLI11::CLI11 Threads::Threads
                                       absl::str_format absl::strings)
 

@@ -99,6 +99,54 @@ void AddFileFlags(CLI::App& app, ReadOptions& read) {
   }
 }
 
+CLI::Option* AddLabelSeparator(CLI::App& app, Arguments& arguments, const char* description) {
+  const auto single = [](const std::string& text) {
+    return text.size() == 1 ? "" : "is not one ASCII character";
+  };
+  return AddText(app, "--label-separator", "C", arguments.label_separator, description)
+      ->check(single);
+}
+
+void AddIdFlags(CLI::App& app, Arguments& arguments) {
+  CLI::Option* labels = AddText(app, "--label-column", "C", arguments.label_column,
+                                "The column of the points' labels");
+  for (CLI::Option* option : {
+           AddText(app, "--id-column", "C", arguments.id_column,
+                   "The column of the points' ids: a name or a position"),
+           AddChoice(app, "--id-type", "T", arguments.id_type,
+                     {{"int64", IdType::kInt64}, {"string", IdType::kString}},
+                     "int64 or string (default: int64 if every id is a plain integer)"),
+           labels,
+           AddLabelSeparator(app, arguments, "Between the labels of a cell that has several")
+               ->needs(labels),
+           AddList(app, "--pivot", "USER,ITEM,RATING", arguments.pivot,
+                   "Read ratings: each user is a point, and each item an axis"),
+       }) {
+    option->group("Reading files");
+  }
+}
+
+void AddFilterFlags(CLI::App& app, Arguments& arguments) {
+  for (CLI::Option* option : {
+           AddText(app, "--any-labels", "A,B", arguments.any_labels,
+                   "Only points with at least one of these labels"),
+           AddText(app, "--all-labels", "A,B", arguments.all_labels,
+                   "Only points with all of these"),
+           AddText(app, "--no-labels", "A,B", arguments.no_labels,
+                   "Only points with none of these"),
+           AddText(app, "--allow", "IDS", arguments.allow,
+                   "Only points with these ids, which need not exist"),
+           AddText(app, "--deny", "IDS", arguments.deny, "No points with these ids"),
+       }) {
+    option->group("Filters");
+  }
+}
+
+void AddRequestId(CLI::App& app, Arguments& arguments) {
+  AddText(app, "--request-id", "ID", arguments.request_id,
+          "Do nothing if the set has had this request already");
+}
+
 void AddSpaceFlags(CLI::App& app, Arguments& arguments, const char* metric, const char* dtype) {
   AddList(app, "--metric", "M", arguments.metrics, metric);
   AddText(app, "-p", "P", arguments.p, "The exponent of minkowski, from 0.1 to inf");
@@ -111,19 +159,27 @@ void AddSpaceFlags(CLI::App& app, Arguments& arguments, const char* metric, cons
   AddText(app, "--dtype", "T", arguments.dtype, dtype)
       ->check(CLI::IsMember({"float32", "float64"}));
   AddFileFlags(app, arguments.read);
+  AddIdFlags(app, arguments);
 }
 
 void AddLoad(CLI::App& root, Arguments& arguments) {
   CLI::App& app = AddCommand(root, arguments, Command::kLoad, "load", "Load files as a set");
   AddText(app, "SET", "", arguments.set, "The name of the set")->required();
-  app.add_option("FILE", arguments.files, ".npy, .fvecs, .bvecs, .ivecs, a table, or -")
+  app.add_option("FILE", arguments.files,
+                 ".npy, .fvecs, .bvecs, .ivecs, PLY, LAS, LAZ, a table, or -")
       ->type_name("")
       ->required();
-  app.add_flag("--append", arguments.append, "Add to the set if it exists")
+  app.add_flag("--append", arguments.append, "Add to the set if it exists, overwriting equal ids")
       ->excludes(app.add_flag("--replace", arguments.replace, "Replace the points if it exists"));
+  app.add_flag("--ephemeral", arguments.ephemeral, "Keep the set in the server's memory only");
+  AddText(app, "--labels", "A,B", arguments.labels, "Give every point these labels");
+  AddRequestId(app, arguments);
   AddSpaceFlags(app, arguments, "Metrics to index for; the first is the default (euclidean)",
                 "How to keep the values; float32 rounds them (default: without loss)");
-  app.footer("Example:\n  vernier load airports airports.csv --metric haversine");
+  app.footer(
+      "Examples:\n"
+      "  vernier load airports airports.csv --metric haversine\n"
+      "  vernier load towns new.csv --append --id-column zip --label-column state");
 }
 
 CLI::App& AddQuery(CLI::App& root, Arguments& arguments, Command command, const char* name,
@@ -137,7 +193,11 @@ CLI::App& AddQuery(CLI::App& root, Arguments& arguments, Command command, const 
   AddPriority(app, arguments.priority);
   if (command != Command::kMatrix) {
     app.add_flag("--exclude-self", arguments.exclude_self, "Leave out each query's own id");
+    AddText(app, "--deny-per-query", "FILE", arguments.deny_per_query,
+            "A line for each query, with the ids to leave out for it")
+        ->group("Filters");
   }
+  AddFilterFlags(app, arguments);
   AddSpaceFlags(app, arguments,
                 "euclidean, sqeuclidean, cityblock, chebyshev, minkowski, cosine,\n"
                 "correlation, spearman, dot, canberra, braycurtis, jensenshannon,\n"
@@ -293,6 +353,31 @@ void AddBench(CLI::App& root, Arguments& arguments) {
       "  vernier bench --scenario 'rpc/.*' --json rpc.json");
 }
 
+CLI::App& AddPointCommand(CLI::App& root, Arguments& arguments, Command command, const char* name,
+                          const char* description) {
+  CLI::App& app = AddCommand(root, arguments, command, name, description);
+  AddText(app, "SET", "", arguments.set, "The name of the set")->required();
+  app.add_option("ID", arguments.id_words, "The points, one a word")
+      ->type_name("")
+      ->excludes(AddText(app, "--ids", "IDS", arguments.ids, "Instead: 4,8,15 or a file"));
+  return app;
+}
+
+void AddPointCommands(CLI::App& root, Arguments& arguments) {
+  CLI::App& get = AddPointCommand(root, arguments, Command::kGet, "get",
+                                  "Print points of a set, or all of them");
+  AddText(get, "-o,--output", "FILE", arguments.output, "Write here: the values if .npy, else CSV");
+  AddLabelSeparator(get, arguments, "Between a point's labels (|)")
+      ->needs(get.add_flag("--with-labels", arguments.with_labels, "Add a column of labels"));
+  AddFilterFlags(get, arguments);
+  get.footer("Prints id,x1,x2,... Example:\n  vernier get towns 00501 10001 --with-labels");
+
+  CLI::App& remove =
+      AddPointCommand(root, arguments, Command::kRemove, "remove", "Delete points of a set");
+  AddRequestId(remove, arguments);
+  remove.footer("Example:\n  vernier remove towns 00501 10001");
+}
+
 void AddSetCommands(CLI::App& root, Arguments& arguments) {
   AddCommand(root, arguments, Command::kList, "list", "List the sets");
   for (CLI::App* app :
@@ -316,12 +401,15 @@ std::variant<Arguments, int> ParseArguments(int argc, const char* const* argv) {
   app.add_option("--timeout", arguments.timeout_seconds, "Give up on a call that takes longer")
       ->type_name("SECONDS");
   app.add_flag("-q,--quiet", arguments.quiet, "Print only results and errors");
+  app.add_flag("--verbatim", arguments.verbatim,
+               "Put no ' before text that a spreadsheet would run as a formula");
 
   AddLoad(app, arguments);
   AddKnn(app, arguments);
   AddRadius(app, arguments);
   AddMatrix(app, arguments);
   AddReduce(app, arguments);
+  AddPointCommands(app, arguments);
   AddSetCommands(app, arguments);
   AddBench(app, arguments);
 

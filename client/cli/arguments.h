@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "client/bench/options.h"
+#include "client/ids.h"
 #include "client/io/read.h"
 #include "client/query.h"
 
@@ -15,6 +16,8 @@ namespace vernier::cli {
 
 enum class Command : uint8_t {
   kLoad,
+  kGet,
+  kRemove,
   kKnn,
   kRadius,
   kMatrix,
@@ -41,11 +44,34 @@ struct Arguments {
   std::string box;
   std::string dtype;
   ReadOptions read;
+  bool verbatim = false;
+
+  // The files of load, or one that stands for SET. Never QUERIES.
+  std::string id_column;
+  std::optional<IdType> id_type;
+  std::string label_column;
+  std::string label_separator;  // Of get too.
+  std::vector<std::string> pivot;
 
   // load
   std::vector<std::string> files;
   bool append = false;
   bool replace = false;
+  bool ephemeral = false;
+  std::string labels;
+  std::string request_id;  // Of remove too.
+
+  // get and remove, which also take `ids`
+  std::vector<std::string> id_words;
+  bool with_labels = false;
+
+  // The filter of a query or of get
+  std::string any_labels;
+  std::string all_labels;
+  std::string no_labels;
+  std::string allow;
+  std::string deny;
+  std::string deny_per_query;
 
   // knn, radius, matrix and reduce
   std::string queries;

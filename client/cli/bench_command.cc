@@ -77,7 +77,7 @@ absl::StatusOr<bench::Workload> WorkloadOf(bench::Bench& bench, const Arguments&
       const NeighborTable first,
       bench.client().NearestTable(loaded.set.name, workload.queries.Slice(0, 1),
                                   {.k = options.k, .metric = workload.metric}));
-  workload.radius = radius.value_or(first[0].ids.empty() ? 0 : first[0].distances.back());
+  workload.radius = radius.value_or(first[0].distances.empty() ? 0 : first[0].distances.back());
   return workload;
 }
 
@@ -99,14 +99,21 @@ absl::StatusOr<std::vector<bench::Scenario>> ScenariosOf(const Arguments& argume
 
 absl::Status Bench(const Client& client, const Arguments& arguments) {
   VERNIER_ASSIGN_OR_RETURN(const std::vector<bench::Scenario> scenarios, ScenariosOf(arguments));
-  Output json;
-  Output plot;
+  Output json(arguments);
+  Output plot(arguments);
   if (!arguments.json.empty()) VERNIER_RETURN_IF_ERROR(json.Open(arguments.json));
   if (!arguments.plot.empty()) VERNIER_RETURN_IF_ERROR(plot.Open(arguments.plot));
   VERNIER_ASSIGN_OR_RETURN(const ServerStats server, client.GetStats());
 
   bench::Options options = arguments.bench;
   if (!options.seed) options.seed = std::random_device()();
+  if (!arguments.set.empty() && options.checks > 0) {
+    VERNIER_ASSIGN_OR_RETURN(const SetInfo set, client.GetSet(SetName(arguments)));
+    if (set.schema.id_type == IdType::kString) {
+      Note(arguments, "the set has string ids, so no answers are checked");
+      options.checks = 0;
+    }
+  }
   bench::Report report;
   report.set_seed(*options.seed);
   report.set_device(server.device);
@@ -128,7 +135,7 @@ absl::Status Bench(const Client& client, const Arguments& arguments) {
   for (const bench::Scenario& scenario : scenarios) {
     bench::Result& result = *report.add_results();
     result.set_id(scenario.id);
-    const absl::Status status = scenario.run(bench, result);
+    absl::Status status = scenario.run(bench, result);
     ShowProgress(arguments, "");
     if (!status.ok() && scenarios.size() == 1 && result.steps().empty()) return status;
     if (!status.ok()) {

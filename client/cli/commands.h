@@ -8,6 +8,8 @@
 namespace vernier::cli {
 
 absl::Status Load(const Client& client, const Arguments& arguments);
+absl::Status Get(const Client& client, const Arguments& arguments);
+absl::Status Remove(const Client& client, const Arguments& arguments);
 absl::Status List(const Client& client, const Arguments& arguments);
 absl::Status Describe(const Client& client, const Arguments& arguments);
 absl::Status Drop(const Client& client, const Arguments& arguments);

@@ -1,7 +1,6 @@
 #include "client/cli/inputs.h"
 
 #include <algorithm>
-#include <cmath>
 #include <cstdio>
 #include <filesystem>
 #include <random>
@@ -77,20 +76,6 @@ absl::StatusOr<std::vector<double>> ParseReals(std::string_view flag, const std:
   return ReadList(flag, text);
 }
 
-absl::StatusOr<std::vector<int64_t>> ParseIds(std::string_view flag, const std::string& text) {
-  if (auto ids = ParseList<int64_t>(text)) return *std::move(ids);
-  VERNIER_ASSIGN_OR_RETURN(const std::vector<double> values, ParseReals(flag, text));
-  std::vector<int64_t> ids;
-  for (const double value : values) {
-    if (value != std::trunc(value) || std::abs(value) >= 0x1p53) {
-      return absl::InvalidArgumentError(
-          absl::StrFormat("%s: %s is not an id", flag, internal::FormatNumber(value)));
-    }
-    ids.push_back(static_cast<int64_t>(value));
-  }
-  return ids;
-}
-
 absl::StatusOr<std::vector<Metric>> MetricsOf(const Arguments& arguments) {
   VERNIER_ASSIGN_OR_RETURN(const std::optional<double> p, ParseReal("-p", arguments.p));
   bool p_is_used = false;
@@ -126,27 +111,47 @@ std::optional<DataType> TypeOf(const Arguments& arguments) {
   return arguments.dtype == "float32" ? DataType::kFloat32 : DataType::kFloat64;
 }
 
-absl::StatusOr<Points> ReadInput(const std::string& path, ReadOptions options, const Schema& schema,
-                                 const Arguments& arguments) {
+bool IsFile(const std::string& path) {
+  std::error_code error;
+  return path == "-" ||
+         (std::filesystem::exists(path, error) && !std::filesystem::is_directory(path, error));
+}
+
+std::string NameOfFile(const std::string& path) { return path == "-" ? "standard input" : path; }
+
+ReadOptions ReadingFor(const Schema& schema, ReadOptions options) {
   options.dimension = schema.dimension;
   options.geographic = !schema.metrics.empty() && schema.metrics[0].kind == MetricKind::kHaversine;
-  VERNIER_ASSIGN_OR_RETURN(const PointFile file, ReadPoints(path, options));
-  const std::string name = path == "-" ? "standard input" : path;
-  for (const std::string& note : file.notes) Note(arguments, absl::StrFormat("%s: %s", name, note));
+  return options;
+}
 
-  const Points& points = file.points;
-  if (schema.dimension != 0 && points.dimension() != schema.dimension) {
-    return absl::InvalidArgumentError(
-        absl::StrFormat("%s: its points have %d coordinates, but the others have %d", name,
-                        points.dimension(), schema.dimension));
-  }
+absl::Status CheckDimension(const std::string& path, int64_t dimension, const Schema& schema) {
+  if (schema.dimension == 0 || dimension == schema.dimension) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrFormat("%s: its points have %d coordinates, but the others have %d",
+                      NameOfFile(path), dimension, schema.dimension));
+}
+
+bool Rounds(const Arguments& arguments) {
   // A matrix's --dtype is that of its entries.
-  const bool rounds =
-      TypeOf(arguments) == DataType::kFloat32 && arguments.command != Command::kMatrix;
-  if (!rounds || StorageFor(points.type()) == DataType::kFloat32) return points;
+  return TypeOf(arguments) == DataType::kFloat32 && arguments.command != Command::kMatrix;
+}
+
+absl::StatusOr<Points> RoundIfTold(const Points& points, std::string_view place,
+                                   const Arguments& arguments) {
+  if (!Rounds(arguments) || StorageFor(points.type()) == DataType::kFloat32) return points;
   absl::StatusOr<Points> rounded = RoundToFloat32(points);
   if (rounded.ok()) return rounded;
-  return absl::OutOfRangeError(absl::StrFormat("%s: %s", name, rounded.status().message()));
+  return absl::OutOfRangeError(absl::StrFormat("%s: %s", place, rounded.status().message()));
+}
+
+absl::StatusOr<Points> ReadInput(const std::string& path, const ReadOptions& options,
+                                 const Schema& schema, const Arguments& arguments) {
+  VERNIER_ASSIGN_OR_RETURN(const PointFile file, ReadPoints(path, ReadingFor(schema, options)));
+  const std::string name = NameOfFile(path);
+  for (const std::string& note : file.notes) Note(arguments, absl::StrFormat("%s: %s", name, note));
+  VERNIER_RETURN_IF_ERROR(CheckDimension(path, file.points.dimension(), schema));
+  return RoundIfTold(file.points, name, arguments);
 }
 
 absl::StatusOr<std::optional<SetInfo>> FindSet(const Client& client, const std::string& name) {

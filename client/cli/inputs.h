@@ -28,7 +28,6 @@ absl::StatusOr<std::optional<double>> ParseReal(std::string_view flag, const std
 
 // Numbers between commas, or else a file that holds one row or one column of them.
 absl::StatusOr<std::vector<double>> ParseReals(std::string_view flag, const std::string& text);
-absl::StatusOr<std::vector<int64_t>> ParseIds(std::string_view flag, const std::string& text);
 
 // --metric, with -p and whatever parameters the flags give.
 absl::StatusOr<std::vector<Metric>> MetricsOf(const Arguments& arguments);
@@ -42,10 +41,24 @@ absl::StatusOr<std::vector<double>> BoxOf(const Arguments& arguments, int64_t di
 // --dtype.
 std::optional<DataType> TypeOf(const Arguments& arguments);
 
+// Whether --dtype says to round the files' values, and the points as it says. `place` is for the
+// message.
+bool Rounds(const Arguments& arguments);
+absl::StatusOr<Points> RoundIfTold(const Points& points, std::string_view place,
+                                   const Arguments& arguments);
+
+// "-" is a file too, which messages call standard input.
+bool IsFile(const std::string& path);
+std::string NameOfFile(const std::string& path);
+
+// Adds what `schema` says of its points to `options`, and checks that a file had such points.
+ReadOptions ReadingFor(const Schema& schema, ReadOptions options);
+absl::Status CheckDimension(const std::string& path, int64_t dimension, const Schema& schema);
+
 // Reads a file of points for `schema`, whose dimension is 0 if any will do, and tells the user what
 // the reader chose.
-absl::StatusOr<Points> ReadInput(const std::string& path, ReadOptions options, const Schema& schema,
-                                 const Arguments& arguments);
+absl::StatusOr<Points> ReadInput(const std::string& path, const ReadOptions& options,
+                                 const Schema& schema, const Arguments& arguments);
 
 // The set, or nothing if there is none of that name.
 absl::StatusOr<std::optional<SetInfo>> FindSet(const Client& client, const std::string& name);

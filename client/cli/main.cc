@@ -1,8 +1,11 @@
 // The `vernier` command.
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <exception>
+#include <span>
 #include <string>
+#include <string_view>
 #include <variant>
 
 #include "absl/status/status.h"
@@ -21,6 +24,8 @@ absl::Status Run(const Arguments& arguments) {
   const Client client(arguments.server, ClientOptionsOf(arguments));
   switch (arguments.command) {  // clang-format off
     case Command::kLoad: return Load(client, arguments);
+    case Command::kGet: return Get(client, arguments);
+    case Command::kRemove: return Remove(client, arguments);
     case Command::kKnn: return Knn(client, arguments);
     case Command::kRadius: return Radius(client, arguments);
     case Command::kMatrix: return Matrix(client, arguments);
@@ -40,13 +45,28 @@ const char* AdviceFor(const absl::Status& failure) {
   return "";
 }
 
+// CLI11 reads a word such as [a,b] as two, which would have `remove` delete the wrong points.
+absl::Status CheckIdWords(const Arguments& arguments, std::span<const char* const> words) {
+  const auto is_list = [&](std::string_view word) {
+    return word.starts_with('[') && word.ends_with(']') && word != arguments.set;
+  };
+  const bool takes_ids =
+      arguments.command == Command::kGet || arguments.command == Command::kRemove;
+  if (!takes_ids || !arguments.ids.empty() || std::ranges::none_of(words, is_list)) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(R"(give an id in brackets as --ids '"[a,b]"')");
+}
+
 int Main(int argc, const char* const* argv) {
   const std::variant<Arguments, int> parsed = ParseArguments(argc, argv);
   if (const int* status = std::get_if<int>(&parsed)) return *status;
 
   UndoOnInterrupt();
   std::signal(SIGPIPE, SIG_IGN);  // So that `| head` ends the command through its clean-up.
-  const absl::Status status = Run(std::get<Arguments>(parsed));
+  const auto& arguments = std::get<Arguments>(parsed);
+  absl::Status status = CheckIdWords(arguments, std::span(argv, argc));
+  if (status.ok()) status = Run(arguments);
   if (status.ok()) return 0;
   if (status == ReaderHasLeft()) return 128 + SIGPIPE;
   absl::FPrintF(stderr, "vernier: %s\n%s", status.message(), AdviceFor(status));

@@ -10,6 +10,8 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
+#include "client/cli/csv.h"
+#include "client/cli/inputs.h"
 #include "client/internal/text.h"
 #include "client/io/npy.h"
 
@@ -43,8 +45,9 @@ absl::Status Output::Open(const std::string& path) {
     file_ = open(partial_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (file_ >= 0) partial_file_.Arm([partial = partial_path_] { unlink(partial.c_str()); });
     // Not every file system has permissions, so this may fail.
-    if (exists(existing))
+    if (exists(existing)) {
       std::filesystem::permissions(partial_path_, existing.permissions(), error);
+    }
   }
   if (file_ < 0) Fail();
   return status_;
@@ -65,8 +68,32 @@ void Output::StartMatrix(std::string_view type, int64_t columns) {
 void Output::Start(std::string descr, std::vector<int64_t> shape, std::string_view csv_header) {
   descr_ = std::move(descr);
   shape_ = std::move(shape);
-  const std::string header = is_npy_ ? io::NpyHeader(descr_, shape_) : std::string(csv_header);
-  used_ = header.copy(buffer_.data(), buffer_.size());
+  PutBytes(is_npy_ ? io::NpyHeader(descr_, shape_) : std::string(csv_header));
+}
+
+void Output::PutText(std::string_view text, char separator) {
+  if (is_npy_) {
+    std::string padded(text);
+    padded.resize(kTextBytes);
+    PutBytes(padded);
+    return;
+  }
+  if (!arguments_.verbatim && !has_marked_formula_ && LooksLikeFormula(text)) {
+    has_marked_formula_ = true;
+    Note(arguments_, internal::Quote(text) +
+                         " and text like it get a ' in front, so that no spreadsheet runs them; "
+                         "--verbatim leaves it off");
+  }
+  PutBytes(CsvCell(text, arguments_.verbatim) + separator);
+}
+
+void Output::PutBytes(std::string_view bytes) {
+  while (!bytes.empty()) {
+    if (used_ == buffer_.size()) Flush();
+    const size_t count = bytes.copy(buffer_.data() + used_, buffer_.size() - used_);
+    used_ += count;
+    bytes.remove_prefix(count);
+  }
 }
 
 void Output::Flush() {
@@ -99,8 +126,7 @@ absl::Status Output::Finish() {
 
 absl::Status Output::FinishWith(std::string_view text) {
   is_npy_ = false;
-  buffer_.assign(text.begin(), text.end());
-  used_ = text.size();
+  PutBytes(text);
   return Finish();
 }
 

@@ -11,7 +11,9 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "client/cli/arguments.h"
 #include "client/cli/undo.h"
+#include "client/ids.h"
 
 namespace vernier::cli {
 
@@ -21,7 +23,7 @@ absl::Status ReaderHasLeft();
 // Writes to standard output.
 absl::Status Print(const std::string& text);
 
-// Writes a table of numbers as CSV, with the fewest digits that read back exactly, or as a .npy
+// Writes a table as CSV, with the fewest digits that read back exactly, or as a .npy
 // array. A file appears under its name only once it is complete.
 class Output {
  public:
@@ -30,13 +32,18 @@ class Output {
     std::string_view type;  // NumPy's: "<i8", "<f8".
   };
 
-  Output() = default;
+  // A string id takes as many bytes of an array as the longest could.
+  static constexpr std::string_view kTextType = "|S256";
+
+  explicit Output(const Arguments& arguments) : arguments_(arguments) {}
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
   ~Output();
 
   // An empty `path` is standard output. One that ends in .npy gets an array, and any other CSV.
   absl::Status Open(const std::string& path);
+
+  bool is_npy() const { return is_npy_; }
 
   // Call one of these before any value. Records have a CSV header, or make a structured array.
   void StartRecords(std::span<const Field> fields);
@@ -58,6 +65,24 @@ class Output {
     }
   }
 
+  void PutText(std::string_view text, char separator);
+
+  // Writes an id of either kind: `text`, unless that is empty.
+  void PutId(int64_t number, std::string_view text, char separator) {
+    if (text.empty()) {
+      Put(number, separator);
+    } else {
+      PutText(text, separator);
+    }
+  }
+  void PutId(IdsView ids, size_t index, char separator) {
+    if (ids.string_ids.empty()) {
+      Put(ids.ids[index], separator);
+    } else {
+      PutText(ids.string_ids[index], separator);
+    }
+  }
+
   // Counts rows that have been written.
   void AddRows(int64_t count) { shape_.front() += count; }
 
@@ -71,11 +96,15 @@ class Output {
 
  private:
   static constexpr size_t kMaxValueBytes = 32;
+  static constexpr size_t kTextBytes = 256;  // Of kTextType.
 
   void Start(std::string descr, std::vector<int64_t> shape, std::string_view csv_header);
+  void PutBytes(std::string_view bytes);
   void Flush();
   void Fail();
 
+  const Arguments& arguments_;
+  bool has_marked_formula_ = false;
   std::string path_;
   std::string partial_path_;  // Empty unless the file is written under another name.
   Undo partial_file_;

@@ -17,18 +17,20 @@ namespace {
 constexpr Output::Field kTotal = {"total", "<i8"};
 
 void WriteList(const NeighborList& list, Output& output) {
+  const IdsView ids = list.ids.empty() ? IdsView(list.string_ids) : IdsView(list.ids);
   const char before_total = list.total ? ',' : '\n';
-  for (size_t rank = 0; rank < list.ids.size(); ++rank) {
-    output.Put(list.query_id, ',');
-    output.Put(list.ids[rank], list.distances.empty() ? before_total : ',');
+  for (size_t rank = 0; rank < list.size(); ++rank) {
+    output.PutId(list.query_id, list.query_string_id, ',');
+    output.PutId(ids, rank, list.distances.empty() ? before_total : ',');
     if (!list.distances.empty()) output.Put(list.distances[rank], before_total);
     if (list.total) output.Put(*list.total, '\n');
   }
-  output.AddRows(std::ssize(list.ids));
+  output.AddRows(ids.size());
 }
 
-absl::Status WriteLists(Stream<NeighborBatch> stream, bool distances, bool totals, Output& output) {
-  std::vector fields = {kQuery, kId};
+absl::Status WriteLists(Stream<NeighborBatch> stream, bool distances, bool totals,
+                        const Sides& sides, Output& output) {
+  std::vector fields = {QueryField(sides), PointField(sides)};
   if (distances) fields.push_back(kDistance);
   if (totals) fields.push_back(kTotal);
   output.StartRecords(fields);
@@ -37,22 +39,23 @@ absl::Status WriteLists(Stream<NeighborBatch> stream, bool distances, bool total
   });
 }
 
-absl::Status WriteCounts(Stream<CountBatch> stream, Output& output) {
-  output.StartRecords(std::array{kQuery, kCount});
+absl::Status WriteCounts(Stream<CountBatch> stream, const Sides& sides, Output& output) {
+  output.StartRecords(std::array{QueryField(sides), kCount});
   return Drain(std::move(stream), output, [&](const CountBatch& batch) {
-    for (const NeighborCount& count : batch) {
-      output.Put(count.query_id, ',');
-      output.Put(count.count, '\n');
+    for (size_t i = 0; i < batch.counts.size(); ++i) {
+      output.PutId(batch.counts[i].query_id, TextAt(batch.query_string_ids, i), ',');
+      output.Put(batch.counts[i].count, '\n');
     }
     output.AddRows(std::ssize(batch.counts));
   });
 }
 
-absl::Status WriteIds(const absl::StatusOr<std::vector<int64_t>>& ids, Output& output) {
+absl::Status WriteIds(const absl::StatusOr<IdList>& ids, const Sides& sides, Output& output) {
   VERNIER_RETURN_IF_ERROR(ids.status());
-  output.StartRecords(std::array{kId});
-  for (const int64_t id : *ids) output.Put(id, '\n');
-  output.AddRows(std::ssize(*ids));
+  output.StartRecords(std::array{PointField(sides)});
+  const IdsView all = *ids;
+  for (int64_t i = 0; i < all.size(); ++i) output.PutId(all, i, '\n');
+  output.AddRows(all.size());
   return absl::OkStatus();
 }
 
@@ -78,14 +81,13 @@ absl::Status WriteMatrix(Stream<MatrixBlock> stream, Output& output) {
 }  // namespace
 
 absl::Status Knn(const Client& client, const Arguments& arguments) {
-  NearestOptions options = {
-      .k = arguments.k, .exclude_self = arguments.exclude_self, .priority = arguments.priority};
+  NearestOptions options = {.k = arguments.k};
   VERNIER_ASSIGN_OR_RETURN(options.max_distance,
                            ParseReal("--max-distance", arguments.max_distance));
   return RunQuery(client, arguments, [&](const Sides& sides, Output& output) {
-    options.metric = sides.metric();
+    sides.Complete(options);
     return WriteLists(client.Nearest(sides.data(), sides.queries(), options), /*distances=*/true,
-                      /*totals=*/false, output);
+                      /*totals=*/false, sides, output);
   });
 }
 
@@ -94,32 +96,28 @@ absl::Status Radius(const Client& client, const Arguments& arguments) {
     return absl::InvalidArgumentError("give a radius with -r, or one for each query with --radii");
   }
   VERNIER_ASSIGN_OR_RETURN(const std::vector<double> radii, ParseReals("--radii", arguments.radii));
-  RadiusOptions options = {.radii = radii,
-                           .limit = arguments.limit,
-                           .distances = !arguments.no_distances,
-                           .exclude_self = arguments.exclude_self,
-                           .priority = arguments.priority};
+  RadiusOptions options = {
+      .radii = radii, .limit = arguments.limit, .distances = !arguments.no_distances};
   VERNIER_ASSIGN_OR_RETURN(options.radius, ParseReal("-r", arguments.radius));
   return RunQuery(client, arguments, [&](const Sides& sides, Output& output) {
-    options.metric = sides.metric();
+    sides.Complete(options);
     if (arguments.count) {
-      return WriteCounts(client.RadiusCounts(sides.data(), sides.queries(), options), output);
+      return WriteCounts(client.RadiusCounts(sides.data(), sides.queries(), options), sides,
+                         output);
     }
     if (arguments.any_query) {
-      return WriteIds(client.RadiusUnion(sides.data(), sides.queries(), options), output);
+      return WriteIds(client.RadiusUnion(sides.data(), sides.queries(), options), sides, output);
     }
     return WriteLists(client.Radius(sides.data(), sides.queries(), options), options.distances,
-                      options.limit.has_value(), output);
+                      options.limit.has_value(), sides, output);
   });
 }
 
 absl::Status Matrix(const Client& client, const Arguments& arguments) {
   return RunQuery(client, arguments, [&](const Sides& sides, Output& output) {
-    const MatrixOptions options = {.metric = sides.metric(),
-                                   .type = TypeOf(arguments),
-                                   .paired = arguments.paired,
-                                   .similarity = arguments.similarity,
-                                   .priority = arguments.priority};
+    MatrixOptions options = {
+        .type = TypeOf(arguments), .paired = arguments.paired, .similarity = arguments.similarity};
+    sides.Complete(options);
     return WriteMatrix(client.Matrix(sides.data(), sides.queries(), options), output);
   });
 }

@@ -16,23 +16,34 @@ namespace {
 // Writes a row for each value. So a mean, a minimum or a maximum of nothing has no row.
 class ValueWriter {
  public:
-  ValueWriter(const Arguments& arguments, Reduction reduction, Output& output)
+  ValueWriter(const Arguments& arguments, Reduction reduction, const Sides& sides, Output& output)
       : extreme_(reduction == Reduction::kMin || reduction == Reduction::kMax),
         with_query_(extreme_ || arguments.per_query),
         output_(output) {
     std::vector<Output::Field> fields;
-    if (with_query_) fields.push_back(kQuery);
-    if (extreme_) fields.push_back(kId);
+    if (with_query_) fields.push_back(QueryField(sides));
+    if (extreme_) fields.push_back(PointField(sides));
     fields.push_back(extreme_ ? kDistance : Output::Field{arguments.op, "<f8"});
     output.StartRecords(fields);
   }
 
-  void Write(int64_t query_id, int64_t id, std::optional<double> value) const {
+  void Write(const ReducedTotal::Pair& pair, std::optional<double> value) const {
     if (!value) return;
-    if (with_query_) output_.Put(query_id, ',');
-    if (extreme_) output_.Put(id, ',');
+    if (with_query_) output_.PutId(pair.query_id, pair.query_string_id, ',');
+    if (extreme_) output_.PutId(pair.id, pair.string_id, ',');
     output_.Put(*value, '\n');
     output_.AddRows(1);
+  }
+
+  void Write(const ReducedBatch& batch) const {
+    for (size_t i = 0; i < batch.queries.size(); ++i) {
+      const ReducedQuery& each = batch.queries[i];
+      Write({.query_id = each.query_id,
+             .id = each.id.value_or(0),
+             .query_string_id = std::string(TextAt(batch.query_string_ids, i)),
+             .string_id = std::string(TextAt(batch.string_ids, i))},
+            each.value);
+    }
   }
 
  private:
@@ -48,35 +59,26 @@ absl::Status Fold(const Client& client, const Arguments& arguments) {
                                                        {"min", Reduction::kMin},
                                                        {"max", Reduction::kMax}};
   return RunQuery(client, arguments, [&](const Sides& sides, Output& output) -> absl::Status {
-    const ReduceOptions options = {.reduction = reductions.at(arguments.op),
-                                   .k = arguments.nearest,
-                                   .metric = sides.metric(),
-                                   .exclude_self = arguments.exclude_self,
-                                   .priority = arguments.priority};
-    const ValueWriter writer(arguments, options.reduction, output);
+    ReduceOptions options = {.reduction = reductions.at(arguments.op), .k = arguments.nearest};
+    sides.Complete(options);
+    const ValueWriter writer(arguments, options.reduction, sides, output);
     if (arguments.per_query) {
       return Drain(client.ReducePerQuery(sides.data(), sides.queries(), options), output,
-                   [&](const ReducedBatch& batch) {
-                     for (const ReducedQuery& each : batch) {
-                       writer.Write(each.query_id, each.id.value_or(0), each.value);
-                     }
-                   });
+                   [&](const ReducedBatch& batch) { writer.Write(batch); });
     }
     VERNIER_ASSIGN_OR_RETURN(const ReducedTotal total,
                              client.Reduce(sides.data(), sides.queries(), options));
-    const ReducedTotal::Pair pair = total.pair.value_or(ReducedTotal::Pair{});
-    writer.Write(pair.query_id, pair.id, total.value);
+    writer.Write(total.pair.value_or(ReducedTotal::Pair()), total.value);
     return absl::OkStatus();
   });
 }
 
 absl::Status CountPairs(const Client& client, const Arguments& arguments) {
   if (arguments.radii.empty()) return absl::InvalidArgumentError("--op count needs --radii");
-  PairCountOptions options = {.exclude_self = arguments.exclude_self,
-                              .priority = arguments.priority};
+  PairCountOptions options;
   VERNIER_ASSIGN_OR_RETURN(options.radii, ParseReals("--radii", arguments.radii));
   return RunQuery(client, arguments, [&](const Sides& sides, Output& output) -> absl::Status {
-    options.metric = sides.metric();
+    sides.Complete(options);
     VERNIER_ASSIGN_OR_RETURN(const std::vector<int64_t> counts,
                              client.PairCounts(sides.data(), sides.queries(), options));
     output.StartRecords(std::array{Output::Field{"radius", "<f8"}, kCount});

@@ -1,6 +1,11 @@
 // What the commands that query share.
 #pragma once
 
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "client/cli/arguments.h"
@@ -11,15 +16,26 @@
 
 namespace vernier::cli {
 
-inline constexpr Output::Field kQuery = {"query", "<i8"};
-inline constexpr Output::Field kId = {"id", "<i8"};
 inline constexpr Output::Field kDistance = {"distance", "<f8"};
 inline constexpr Output::Field kCount = {"count", "<i8"};
+
+inline Output::Field IdField(std::string_view name, IdType type) {
+  return {name, type == IdType::kString ? Output::kTextType : "<i8"};
+}
+inline Output::Field QueryField(const Sides& sides) {
+  return IdField("query", sides.query_id_type());
+}
+inline Output::Field PointField(const Sides& sides) { return IdField("id", sides.data_id_type()); }
+
+// An entry of a column of string ids, which is empty for a side that has none.
+inline std::string_view TextAt(const std::vector<std::string>& column, size_t index) {
+  return column.empty() ? std::string_view() : column[index];
+}
 
 // Opens the output and resolves the sides, lets `query` write its answer, and finishes the output.
 template <typename Query>
 absl::Status RunQuery(const Client& client, const Arguments& arguments, const Query& query) {
-  Output output;
+  Output output(arguments);
   VERNIER_RETURN_IF_ERROR(output.Open(arguments.output));
   Sides sides(client, arguments);
   VERNIER_RETURN_IF_ERROR(sides.Resolve());

@@ -5,11 +5,12 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_replace.h"
 #include "client/cli/commands.h"
+#include "client/cli/csv.h"
 #include "client/cli/inputs.h"
 #include "client/cli/output.h"
 #include "client/cli/undo.h"
+#include "client/cli/upload.h"
 #include "client/internal/status_macros.h"
 #include "client/internal/text.h"
 
@@ -49,40 +50,31 @@ std::string ListBox(const Schema& schema) {
 }
 
 std::string Summarize(const Schema& schema) {
-  return absl::StrFormat("%d-D %s, %s%s", schema.dimension, NameOf(schema.type),
-                         ListMetrics(schema), schema.box.empty() ? "" : ", box " + ListBox(schema));
+  return absl::StrFormat("%d-D %s, %s%s%s%s", schema.dimension, NameOf(schema.type),
+                         ListMetrics(schema), schema.box.empty() ? "" : ", box " + ListBox(schema),
+                         schema.id_type == IdType::kString ? ", string ids" : "",
+                         schema.ephemeral ? ", ephemeral" : "");
 }
 
-std::string CsvCell(const std::string& text) {
-  if (text.find_first_of(",\"") == std::string::npos) return text;
-  return '"' + absl::StrReplaceAll(text, {{"\"", "\"\""}}) + '"';
-}
-
-struct Upload {
-  Schema schema;
-  std::vector<Points> files;
-};
-
-// Reads the files. The schema is what the flags say, and otherwise what the set or the files do.
-absl::StatusOr<Upload> PrepareUpload(const Arguments& arguments,
-                                     const std::optional<SetInfo>& existing) {
-  Upload upload = {.schema = existing ? existing->schema
-                                      : Schema{.type = DataType::kFloat32, .metrics = {Metric{}}}};
-  Schema& schema = upload.schema;
+// Opens the files. The schema becomes what the flags say, and otherwise what the set or the files
+// do.
+absl::StatusOr<Upload> OpenFiles(const Arguments& arguments, const std::optional<SetInfo>& existing,
+                                 Schema& schema) {
   VERNIER_ASSIGN_OR_RETURN(const std::vector<Metric> metrics, MetricsOf(arguments));
   if (!metrics.empty()) schema.metrics = WithParameters(metrics, schema);
   if (arguments.replace) schema.dimension = 0;
-
-  for (const std::string& path : arguments.files) {
-    VERNIER_ASSIGN_OR_RETURN(const Points points,
-                             ReadInput(path, arguments.read, schema, arguments));
-    schema.dimension = points.dimension();
-    if (!existing && StorageFor(points.type()) == DataType::kFloat64) {
-      schema.type = DataType::kFloat64;
-    }
-    upload.files.push_back(points);
+  std::optional<IdType> id_type;
+  if (existing) id_type = existing->schema.id_type;
+  if (id_type == IdType::kString && !ReadsIds(arguments)) {
+    return absl::InvalidArgumentError(
+        absl::StrFormat("the set %s has string ids: add --id-column", existing->name));
   }
-  schema.type = TypeOf(arguments).value_or(schema.type);
+
+  VERNIER_ASSIGN_OR_RETURN(Upload upload,
+                           Upload::Open(arguments, arguments.files, schema, id_type));
+  upload.Describe(schema);
+  schema.type = TypeOf(arguments).value_or(existing ? existing->schema.type : schema.type);
+  schema.ephemeral |= arguments.ephemeral;
   if (!arguments.box.empty()) {
     VERNIER_ASSIGN_OR_RETURN(schema.box, BoxOf(arguments, schema.dimension));
   }
@@ -106,6 +98,7 @@ absl::Status CreateOrJoin(const Client& client, const Arguments& arguments, Sche
   if (!absl::IsAlreadyExists(created) || !(arguments.append || arguments.replace)) return created;
   VERNIER_ASSIGN_OR_RETURN(const SetInfo set, client.GetSet(name));
   schema.type = TypeOf(arguments).value_or(set.schema.type);
+  schema.ephemeral |= set.schema.ephemeral;
   schema.metrics = WithParameters(schema.metrics, set.schema);
   return CheckSchema(set, schema);
 }
@@ -119,30 +112,36 @@ absl::Status Load(const Client& client, const Arguments& arguments) {
     return absl::AlreadyExistsError(
         absl::StrFormat("the set %s exists: add --append or --replace", name));
   }
-  VERNIER_ASSIGN_OR_RETURN(const Upload upload, PrepareUpload(arguments, existing));
-  if (existing) VERNIER_RETURN_IF_ERROR(CheckSchema(*existing, upload.schema));
+  Schema schema = existing ? existing->schema : Schema{.metrics = {Metric{}}};
+  VERNIER_ASSIGN_OR_RETURN(Upload upload, OpenFiles(arguments, existing, schema));
 
   Undo creation;
-  if (!existing) VERNIER_RETURN_IF_ERROR(CreateOrJoin(client, arguments, upload.schema, creation));
-  const std::vector<PointsView> parts(upload.files.begin(), upload.files.end());
-  VERNIER_ASSIGN_OR_RETURN(const WriteResult written,
-                           client.Write(name, parts, {.replace = arguments.replace}));
+  VERNIER_RETURN_IF_ERROR(existing ? CheckSchema(*existing, schema)
+                                   : CreateOrJoin(client, arguments, schema, creation));
+  VERNIER_ASSIGN_OR_RETURN(const WriteResult written, upload.WriteTo(client, name));
   creation.Dismiss();
 
-  int64_t rows = 0;
-  for (const PointsView& part : parts) rows += part.rows();
-  Note(arguments, absl::StrFormat("loaded %d point%s into %s (%s), with ids from %d", rows,
-                                  rows == 1 ? "" : "s", name, Summarize(written.set.schema),
-                                  written.first_id));
+  Note(arguments,
+       absl::StrFormat("loaded %d point%s into %s (%s), %s", upload.rows(),
+                       upload.rows() == 1 ? "" : "s", name, Summarize(written.set.schema),
+                       ReadsIds(arguments)
+                           ? absl::StrFormat("which now has %d", written.set.point_count)
+                           : absl::StrFormat("with ids from %d", written.first_id)));
   return absl::OkStatus();
 }
 
-absl::Status List(const Client& client, const Arguments& /*arguments*/) {
+absl::Status List(const Client& client, const Arguments& arguments) {
   VERNIER_ASSIGN_OR_RETURN(const std::vector<SetInfo> sets, client.ListSets());
   std::string text = "name,points,dimension,dtype,metrics\n";
   for (const SetInfo& set : sets) {
-    absl::StrAppendFormat(&text, "%s,%d,%d,%s,%s\n", CsvCell(set.name), set.point_count,
-                          set.schema.dimension, NameOf(set.schema.type), ListMetrics(set.schema));
+    text += CsvCell(set.name, arguments.verbatim);
+    if (set.status.ok()) {
+      absl::StrAppendFormat(&text, ",%d,%d,%s,%s\n", set.point_count, set.schema.dimension,
+                            NameOf(set.schema.type), ListMetrics(set.schema));
+    } else {
+      text += ",,,,\n";
+      Note(arguments, absl::StrFormat("%s: %s", set.name, set.status.message()));
+    }
   }
   return Print(text);
 }
@@ -151,10 +150,11 @@ absl::Status Describe(const Client& client, const Arguments& arguments) {
   VERNIER_ASSIGN_OR_RETURN(const SetInfo set, client.GetSet(SetName(arguments)));
   return Print(absl::StrFormat(
       "name: %s\npoints: %d\ndimension: %d\ndtype: %s\nmetrics: %s\n%sbox: %s\nversion: %d\n"
-      "device bytes: %d\n",
+      "device bytes: %d\nids: %s\nephemeral: %s\n",
       set.name, set.point_count, set.schema.dimension, NameOf(set.schema.type),
       ListMetrics(set.schema), ListParameters(set.schema), ListBox(set.schema), set.version,
-      set.device_bytes));
+      set.device_bytes, set.schema.id_type == IdType::kString ? "string" : "int64",
+      set.schema.ephemeral ? "yes" : "no"));
 }
 
 absl::Status Drop(const Client& client, const Arguments& arguments) {

@@ -1,25 +1,21 @@
 #include "client/cli/sides.h"
 
-#include <filesystem>
+#include <algorithm>
+#include <array>
 #include <utility>
 #include <variant>
 
 #include "absl/strings/str_format.h"
+#include "client/cli/id_flags.h"
 #include "client/cli/inputs.h"
+#include "client/cli/upload.h"
 #include "client/internal/status_macros.h"
-#include "client/internal/text.h"
 
 namespace vernier::cli {
 namespace {
 
 // Data past this are uploaded once rather than sent with each request.
 constexpr size_t kMaxInlineBytes = 8 << 20;
-
-bool IsFile(const std::string& path) {
-  std::error_code error;
-  return path == "-" ||
-         (std::filesystem::exists(path, error) && !std::filesystem::is_directory(path, error));
-}
 
 }  // namespace
 
@@ -28,7 +24,14 @@ absl::Status Sides::Resolve() {
   VERNIER_RETURN_IF_ERROR(ChooseMetric());
   VERNIER_RETURN_IF_ERROR(ReadFiles());
   VERNIER_RETURN_IF_ERROR(UploadIfNeeded());
+  VERNIER_ASSIGN_OR_RETURN(filter_, FilterOf(arguments_, data_id_type_));
+  VERNIER_ASSIGN_OR_RETURN(denied_per_query_, DeniedPerQuery(arguments_, data_id_type_));
   return PickByIds();
+}
+
+IdType Sides::query_id_type() const {
+  if (query_set_) return query_set_->schema.id_type;
+  return arguments_.queries.empty() ? data_id_type_ : IdType::kInt64;
 }
 
 absl::Status Sides::FindSets() {
@@ -57,6 +60,7 @@ absl::Status Sides::FindSets() {
   if (data_set_) {
     data_ = data_set_->name;
     schema_ = data_set_->schema;
+    data_id_type_ = schema_.id_type;
   }
   return absl::OkStatus();
 }
@@ -72,13 +76,22 @@ absl::Status Sides::ChooseMetric() {
 }
 
 absl::Status Sides::ReadFiles() {
-  if (arguments_.set == "-" && arguments_.queries == "-") {
-    return absl::InvalidArgumentError("standard input can be SET or QUERIES, but not both");
+  const std::array inputs = {arguments_.set,           arguments_.queries, arguments_.ids,
+                             arguments_.query_ids,     arguments_.allow,   arguments_.deny,
+                             arguments_.deny_per_query};
+  if (std::ranges::count(inputs, "-") > 1) {
+    return absl::InvalidArgumentError("standard input can be one input or another, but not both");
   }
   if (data_set_ && !arguments_.box.empty()) {
     return absl::InvalidArgumentError("a set's --box is fixed when it is loaded");
   }
-  if (!data_set_) {
+  if (ReadsIdsOrLabels(arguments_) || arguments_.id_type) {
+    if (data_set_) {
+      return absl::InvalidArgumentError(
+          "--id-column, --id-type, --label-column and --pivot need SET to be a file");
+    }
+    VERNIER_RETURN_IF_ERROR(UploadWithIds());
+  } else if (!data_set_) {
     VERNIER_ASSIGN_OR_RETURN(const Points data,
                              ReadInput(arguments_.set, arguments_.read, schema_, arguments_));
     schema_.dimension = data.dimension();
@@ -101,25 +114,49 @@ absl::Status Sides::UploadIfNeeded() {
                          (arguments_.queries.empty() && !arguments_.query_ids.empty()) ||
                          LacksParameters(metric());
   if (data != nullptr && needs_set) {
-    Schema schema = schema_;
-    AskForEstimates(schema.metrics);
-    if (!arguments_.box.empty()) {
-      VERNIER_ASSIGN_OR_RETURN(schema.box, BoxOf(arguments_, data->dimension()));
-    }
-    VERNIER_RETURN_IF_ERROR(Upload(*data, std::move(schema), data_, temporary_data_));
+    VERNIER_ASSIGN_OR_RETURN(Schema schema, SchemaOfData());
+    VERNIER_RETURN_IF_ERROR(Send(*data, std::move(schema), data_, temporary_data_));
   }
   // Queries that are paired with a whole set cannot be divided among requests.
   const auto* queries = std::get_if<Points>(&queries_.source);
   if (!arguments_.paired || !is_large(queries)) return absl::OkStatus();
-  return Upload(*queries, {.dimension = queries->dimension()}, queries_, temporary_queries_);
+  return Send(*queries, {.dimension = queries->dimension()}, queries_, temporary_queries_);
+}
+
+// Only a set has ids and labels.
+absl::Status Sides::UploadWithIds() {
+  VERNIER_ASSIGN_OR_RETURN(Upload upload,
+                           Upload::Open(arguments_, {arguments_.set}, schema_, std::nullopt));
+  upload.Describe(schema_);
+  data_id_type_ = schema_.id_type;
+  VERNIER_ASSIGN_OR_RETURN(Schema schema, SchemaOfData());
+  VERNIER_ASSIGN_OR_RETURN(const std::string name,
+                           CreateTemporary(std::move(schema), temporary_data_));
+  data_ = name;
+  return upload.WriteTo(client_, name).status();
+}
+
+absl::StatusOr<Schema> Sides::SchemaOfData() const {
+  Schema schema = schema_;
+  schema.id_type = data_id_type_;
+  AskForEstimates(schema.metrics);
+  if (!arguments_.box.empty()) {
+    VERNIER_ASSIGN_OR_RETURN(schema.box, BoxOf(arguments_, schema.dimension));
+  }
+  return schema;
+}
+
+absl::StatusOr<std::string> Sides::CreateTemporary(Schema schema, Undo& undo) const {
+  schema.ephemeral = true;
+  std::string name = TemporaryName();
+  VERNIER_RETURN_IF_ERROR(CreateProvisionally(client_, arguments_, name, schema, undo));
+  return name;
 }
 
 // Makes `side` a temporary set of the points.
-absl::Status Sides::Upload(PointsView points, Schema schema, Side& side, Undo& undo) const {
+absl::Status Sides::Send(PointsView points, Schema schema, Side& side, Undo& undo) const {
   schema.type = StorageFor(points.type());
-  schema.ephemeral = true;
-  const std::string name = TemporaryName();
-  VERNIER_RETURN_IF_ERROR(CreateProvisionally(client_, arguments_, name, schema, undo));
+  VERNIER_ASSIGN_OR_RETURN(const std::string name, CreateTemporary(std::move(schema), undo));
   VERNIER_RETURN_IF_ERROR(client_.Write(name, points).status());
   side = name;
   return absl::OkStatus();
@@ -130,11 +167,12 @@ absl::Status Sides::PickByIds() {
     const Side& whole = arguments_.queries.empty() ? data_ : queries_;
     const auto* set = std::get_if<std::string>(&whole.source);
     if (set == nullptr) return absl::InvalidArgumentError("--query-ids needs QUERIES to be a set");
-    VERNIER_ASSIGN_OR_RETURN(query_ids_, ParseIds("--query-ids", arguments_.query_ids));
+    VERNIER_ASSIGN_OR_RETURN(
+        query_ids_, ParseIds(arguments_, "--query-ids", arguments_.query_ids, query_id_type()));
     queries_ = Subset{*set, query_ids_};
   }
   if (!arguments_.ids.empty()) {
-    VERNIER_ASSIGN_OR_RETURN(ids_, ParseIds("--ids", arguments_.ids));
+    VERNIER_ASSIGN_OR_RETURN(ids_, ParseIds(arguments_, "--ids", arguments_.ids, data_id_type_));
     data_ = Subset{std::get<std::string>(data_.source), ids_};
   }
   return absl::OkStatus();

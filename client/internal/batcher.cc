@@ -63,7 +63,7 @@ class Batcher::Session : public std::enable_shared_from_this<Session> {
   void Fetch(const v1::TaggedQuery& query, absl::Time deadline, Connection::Fetched done) {
     const uint64_t tag = ++last_tag_;
     const bool endless = deadline == absl::InfiniteFuture();
-    thread_local std::string bytes;
+    static thread_local std::string bytes;
     Serialize(query, tag, endless ? absl::InfiniteDuration() : deadline - connection_->Now(),
               bytes);
 
@@ -214,7 +214,7 @@ Batcher::~Batcher() {
 }
 
 void Batcher::Fetch(const v1::TaggedQuery& query, absl::Time deadline, Connection::Fetched done) {
-  thread_local size_t turn = std::hash<std::thread::id>()(std::this_thread::get_id());
+  static thread_local size_t turn = std::hash<std::thread::id>()(std::this_thread::get_id());
   Lane& lane = lanes_[turn++ % lanes_.size()];
   std::unique_lock lock(lane.mutex);
   if (!lane.session || lane.session->ended()) {

@@ -21,7 +21,7 @@ class AsyncCall {
             std::function<void(absl::Status)> done)
       : attempts_(plan.context->AttemptsUntil(plan.deadline)),
         deadline_(plan.deadline),
-        start_(plan.request.matrix().paired(), CountListed(plan.queries)),
+        start_(plan.request.matrix().paired(), plan.queries.count()),
         cursor_(start_),
         collector_(collector),
         done_(std::move(done)),
@@ -97,9 +97,9 @@ class AsyncCall {
 
 // Only listed queries can be divided, and only against a set, which no share must load anew.
 int CountShares(const Plan& plan, double bytes) {
-  const int64_t queries = CountListed(plan.queries);
+  const int64_t queries = plan.queries.count();
   if (!std::holds_alternative<std::string>(plan.data.source) || plan.request.matrix().paired() ||
-      (!plan.radii.empty() && std::ssize(plan.radii) != queries) ||
+      bytes < 2 * kMinShareBytes || !plan.queries.CheckDivisible().ok() ||
       !CheckSides(plan.data, plan.queries).ok()) {
     return 1;
   }
@@ -110,12 +110,11 @@ int CountShares(const Plan& plan, double bytes) {
 
 absl::StatusOr<ReplyInfo> ReadShare(Plan plan, int share, int shares, Collector& collector,
                                     const std::atomic<bool>& abandoned) {
-  const int64_t count = CountListed(plan.queries);
+  const int64_t count = plan.queries.count();
   const int64_t first = count * share / shares;
   if (shares > 1) {
     const int64_t size = count * (share + 1) / shares - first;
-    plan.queries = Slice(plan.queries, first, size);
-    if (!plan.radii.empty()) plan.radii = plan.radii.subspan(first, size);
+    plan.queries = plan.queries.Slice(first, size);
   }
   Replies replies(std::move(plan), {.max_attempts = 1}, first, count);
   for (v1::TaggedAnswer answer;;) {
@@ -152,7 +151,7 @@ absl::Status ReadShares(const Plan& plan, int shares, Collector& collector) {
 
 absl::Status Collect(Plan plan, Collector& collector, double bytes) {
   int shares = CountShares(plan, bytes);
-  if (plan.context->batcher && CountListed(plan.queries) == 1) {
+  if (plan.context->batcher && plan.queries.count() == 1) {
     const auto outcome = std::make_shared<std::promise<absl::Status>>();
     CollectAsync(std::move(plan), collector,
                  [outcome](const absl::Status& status) { outcome->set_value(status); });

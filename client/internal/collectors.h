@@ -29,7 +29,7 @@ class ListCollector final : public Collector {
 
 class CountCollector final : public Collector {
  public:
-  void Reset(int /*shares*/) override { all_.counts.clear(); }
+  void Reset(int /*shares*/) override { all_ = CountBatch(); }
   absl::Status Add(int share, const v1::TaggedAnswer& answer, const Place& place) override;
   absl::StatusOr<CountBatch> Finish() { return std::move(all_); }
 
@@ -39,12 +39,12 @@ class CountCollector final : public Collector {
 
 class UnionCollector final : public Collector {
  public:
-  void Reset(int /*shares*/) override { ids_.clear(); }
+  void Reset(int /*shares*/) override { all_ = IdList(); }
   absl::Status Add(int share, const v1::TaggedAnswer& answer, const Place& place) override;
-  absl::StatusOr<std::vector<int64_t>> Finish();
+  absl::StatusOr<IdList> Finish();
 
  private:
-  std::vector<int64_t> ids_;
+  IdList all_;
 };
 
 class MatrixCollector final : public Collector {

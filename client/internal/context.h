@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <functional>
 #include <memory>
+#include <string>
 #include <utility>
 
 #include "absl/time/time.h"
@@ -24,6 +25,15 @@ struct Context {
     timeout = std::min(timeout, options.timeout);
     return timeout == absl::InfiniteDuration() ? absl::InfiniteFuture()
                                                : connection->Now() + timeout;
+  }
+
+  // For a request that lists ids, and cannot be divided.
+  absl::Status CheckFits(const google::protobuf::MessageLite& request) const {
+    const auto bytes = static_cast<int64_t>(request.ByteSizeLong());
+    if (bytes <= options.max_request_bytes) return absl::OkStatus();
+    return absl::InvalidArgumentError(
+        "these ids take " + std::to_string(bytes) + " bytes, and a request holds " +
+        std::to_string(options.max_request_bytes) + ": make several calls");
   }
 
   Attempts AttemptsUntil(absl::Time deadline,

@@ -176,6 +176,10 @@ class GrpcConnection final : public Connection {
                                                   absl::Time deadline) const override {
     return Unary(&Stub::DeleteSet, request, deadline);
   }
+  absl::StatusOr<v1::DeletePointsResponse> DeletePoints(const v1::DeletePointsRequest& request,
+                                                        absl::Time deadline) const override {
+    return Unary(&Stub::DeletePoints, request, deadline);
+  }
   absl::StatusOr<v1::GetStatsResponse> GetStats(absl::Time deadline) const override {
     return Unary(&Stub::GetStats, v1::GetStatsRequest(), deadline);
   }
@@ -185,6 +189,12 @@ class GrpcConnection final : public Connection {
         sockets_, deadline, &Stub::ListSets, v1::ListSetsRequest());
   }
 
+  std::unique_ptr<Reader<v1::ReadPointsResponse>> ReadPoints(const v1::ReadPointsRequest& request,
+                                                             absl::Time deadline) const override {
+    return std::make_unique<BlockingReply<v1::ReadPointsResponse>>(sockets_, deadline,
+                                                                   &Stub::ReadPoints, request);
+  }
+
   absl::StatusOr<v1::WritePointsResponse> WritePoints(const NextWrite& next,
                                                       absl::Time deadline) const override {
     Call call(sockets_, deadline);
@@ -192,7 +202,11 @@ class GrpcConnection final : public Connection {
     const auto writer = call.stub().WritePoints(call.context(), &response);
     v1::WritePointsRequest request;
     do {
-      next(request);
+      if (absl::Status failure = next(request); !failure.ok()) {
+        call.context()->TryCancel();
+        writer->Finish();
+        return failure;
+      }
     } while (writer->Write(request) && !request.has_commit());
     writer->WritesDone();
     VERNIER_RETURN_IF_ERROR(call.Translate(writer->Finish()));

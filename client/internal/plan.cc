@@ -18,18 +18,28 @@ const v1::ReplyHeader* HeaderOf(const v1::TaggedAnswer& answer) {
 }  // namespace
 
 absl::StatusOr<std::vector<Part>> Plan::Split() const {
+  VERNIER_RETURN_IF_ERROR(refusal);
+  VERNIER_RETURN_IF_ERROR(CheckSides(data, queries));
   const int64_t room =
       context->options.max_request_bytes - static_cast<int64_t>(request.ByteSizeLong());
-  return request.matrix().paired() ? SplitPairs(data, queries, room)
-                                   : SplitQueries(data, queries, radii, room);
+  if (!request.matrix().paired()) return SplitQueries(data, queries, room);
+  absl::StatusOr<std::vector<Part>> parts = SplitPairs(data, queries, room);
+  if (!parts.ok() || parts->size() == 1 || !request.matrix().has_filter()) return parts;
+  return absl::InvalidArgumentError(
+      "pairs with a filter must fit in one request: load the sides as sets");
 }
 
 void Plan::Fill(const Part& part, v1::TaggedQuery& out) const {
   const auto fill = [&](auto& fields) {
-    if (part.data || !fields.has_data())
+    if (part.data || !fields.has_data()) {
       Encode(part.data ? *part.data : data, *fields.mutable_data());
-    if (!std::holds_alternative<Self>(part.queries.source)) {
-      Encode(part.queries, *fields.mutable_queries());
+    }
+    if (!std::holds_alternative<Self>(part.queries.side.source)) {
+      Encode(part.queries.side, *fields.mutable_queries());
+    }
+    if constexpr (requires { fields.denied_per_query(); }) {
+      fields.clear_denied_per_query();
+      for (const IdList& ids : part.queries.denied) EncodeIds(ids, *fields.add_denied_per_query());
     }
   };
   if (out.has_nearest()) fill(*out.mutable_nearest());
@@ -37,7 +47,8 @@ void Plan::Fill(const Part& part, v1::TaggedQuery& out) const {
   if (out.has_reduce()) fill(*out.mutable_reduce());
   if (out.has_radius()) {
     fill(*out.mutable_radius());
-    out.mutable_radius()->mutable_radii()->Assign(part.radii.begin(), part.radii.end());
+    out.mutable_radius()->mutable_radii()->Assign(part.queries.radii.begin(),
+                                                  part.queries.radii.end());
   }
 }
 

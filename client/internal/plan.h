@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <span>
 #include <utility>
 #include <vector>
 
@@ -11,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "client/internal/context.h"
+#include "client/internal/id_wire.h"
 #include "client/internal/split.h"
 #include "client/internal/wire.h"
 #include "client/query.h"
@@ -21,10 +21,10 @@ namespace vernier::internal {
 struct Plan {
   std::shared_ptr<const Context> context;
   Side data;
-  Side queries;
-  std::span<const double> radii;
+  Queries queries;
   absl::Time deadline;
-  v1::TaggedQuery request;  // All but the sides and the radii.
+  v1::TaggedQuery request;  // All but the data and the queries.
+  absl::Status refusal;     // Of options that cannot be sent.
 
   // At least one part, each of which fits in a request.
   absl::StatusOr<std::vector<Part>> Split() const;
@@ -38,11 +38,18 @@ template <typename Options, typename Request>
 Plan MakePlan(std::shared_ptr<const Context> context, const Side& data, const Side& queries,
               const Options& options, Request* (v1::TaggedQuery::*field)()) {
   const absl::Time deadline = context->Deadline(options.timeout);
-  Plan plan = {std::move(context), data, queries, {}, deadline};
+  Plan plan = {std::move(context), data, {.side = queries}, deadline};
   Request& request = *(plan.request.*field)();
   request.set_priority(Encode(options.priority));
   if (options.metric) Encode(*options.metric, *request.mutable_metric());
-  if constexpr (requires { options.exclude_self; }) request.set_exclude_self(options.exclude_self);
+  if (!options.filter.empty()) {
+    plan.refusal = CheckFilter(options.filter);
+    Encode(options.filter, *request.mutable_filter());
+  }
+  if constexpr (requires { options.exclude_self; }) {
+    request.set_exclude_self(options.exclude_self);
+    plan.queries.denied = options.denied_per_query;
+  }
   return plan;
 }
 

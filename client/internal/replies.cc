@@ -7,7 +7,7 @@ Replies::Replies(Plan plan, const RetryPolicy& retry, int64_t first_query, int64
       first_query_(first_query),
       parts_(plan_.Split()),
       cursor_(plan_.request.matrix().paired(),
-              query_count > 0 ? query_count : CountListed(plan_.queries)),
+              query_count > 0 ? query_count : plan_.queries.count()),
       attempts_(retry, plan_.context->options.backoff, Idempotency::kIdempotent, plan_.deadline) {
   if (parts_.ok()) Send();
 }

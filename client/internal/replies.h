@@ -44,7 +44,7 @@ class Replies {
 template <typename Piece>
 using Decoder = absl::StatusOr<Piece> (*)(const v1::TaggedAnswer&, const Place&);
 
-// A piece for each message. One that has `storage` keeps its message there.
+// A piece for each message. One that has `storage` keeps its message there too.
 template <typename Piece>
 Stream<Piece> StreamOf(Plan plan, Decoder<Piece> decode) {
   struct Source final : Stream<Piece>::Source {
@@ -57,7 +57,12 @@ Stream<Piece> StreamOf(Plan plan, Decoder<Piece> decode) {
       if (!more) return std::nullopt;
       absl::StatusOr<Piece> piece = decode(*answer, replies.place());
       if constexpr (requires { piece->storage; }) {
-        if (piece.ok()) piece->storage = std::move(answer);
+        if (piece.ok() && piece->storage) {
+          auto both = std::pair(std::move(answer), std::move(piece->storage));
+          piece->storage = std::make_shared<decltype(both)>(std::move(both));
+        } else if (piece.ok()) {
+          piece->storage = std::move(answer);
+        }
       }
       return piece;
     }

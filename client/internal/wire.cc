@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <bit>
+#include <memory>
 #include <numeric>
 #include <span>
+#include <string>
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "client/errors.h"
+#include "client/internal/id_wire.h"
 #include "client/internal/status_macros.h"
 
 namespace vernier::internal {
@@ -27,13 +31,9 @@ constexpr Own FromWire(int value) {
 
 static_assert(ToWire<v1::DataType>(DataType::kUint32) == v1::DataType_MAX);
 static_assert(ToWire<v1::MetricKind>(MetricKind::kMahalanobis) == v1::MetricKind_MAX);
+static_assert(ToWire<v1::IdType>(IdType::kString) == v1::IdType_MAX);
 static_assert(ToWire<v1::Priority>(Priority::kHigh) == v1::Priority_MAX);
 static_assert(ToWire<v1::Reduction>(Reduction::kMax) == v1::REDUCTION_MAX);
-
-template <typename T>
-std::span<const T> SpanOf(const google::protobuf::RepeatedField<T>& field) {
-  return {field.data(), static_cast<size_t>(field.size())};
-}
 
 Metric Decode(const v1::Metric& metric) {
   return {.kind = FromWire<MetricKind>(metric.kind()),
@@ -87,6 +87,7 @@ void Encode(const Schema& schema, v1::Schema& out) {
   out.set_data_type(Encode(schema.type));
   for (const Metric& metric : schema.metrics) Encode(metric, *out.add_metrics());
   out.mutable_box()->Add(schema.box.begin(), schema.box.end());
+  out.set_id_type(ToWire<v1::IdType>(schema.id_type));
   out.set_ephemeral(schema.ephemeral);
 }
 
@@ -95,18 +96,21 @@ void Encode(const Side& side, v1::Side& out) {
     Encode(*points, *out.mutable_points());
   } else if (const auto* subset = std::get_if<Subset>(&side.source)) {
     out.mutable_subset()->set_set(subset->set);
-    out.mutable_subset()->mutable_ids()->Assign(subset->ids.begin(), subset->ids.end());
+    EncodeIds(subset->ids, *out.mutable_subset());
   } else {
     out.set_set(std::get<std::string>(side.source));
   }
 }
 
 SetInfo Decode(const v1::PointSet& set) {
+  if (set.has_error()) return {.name = set.name(), .status = FromServer(set.error())};
   const v1::Schema& wire = set.schema();
-  Schema schema = {.dimension = wire.dimension(),
-                   .type = FromWire<DataType>(wire.data_type()),
-                   .box = {wire.box().begin(), wire.box().end()},
-                   .ephemeral = wire.ephemeral()};
+  Schema schema = {
+      .dimension = wire.dimension(),
+      .type = FromWire<DataType>(wire.data_type()),
+      .box = {wire.box().begin(), wire.box().end()},
+      .id_type = wire.id_type() == v1::ID_TYPE_STRING ? IdType::kString : IdType::kInt64,
+      .ephemeral = wire.ephemeral()};
   for (const v1::Metric& metric : wire.metrics()) schema.metrics.push_back(Decode(metric));
   return {.name = set.name(),
           .schema = std::move(schema),
@@ -130,11 +134,13 @@ const v1::NeighborLists& ListsOf(const v1::TaggedAnswer& answer) {
 }
 
 absl::Status CheckLists(const v1::NeighborLists& lists) {
+  const int hits = std::max(lists.ids_size(), lists.string_ids_size());
   const bool sound =
-      std::accumulate(lists.sizes().begin(), lists.sizes().end(), int64_t{0}) == lists.ids_size() &&
-      Parallel(lists.distances(), lists.ids_size()) &&
+      std::accumulate(lists.sizes().begin(), lists.sizes().end(), int64_t{0}) == hits &&
+      (lists.ids().empty() || lists.string_ids().empty()) && Parallel(lists.distances(), hits) &&
       Parallel(lists.totals(), lists.sizes_size()) &&
-      Parallel(lists.query_ids(), lists.sizes_size());
+      Parallel(lists.query_ids(), lists.sizes_size()) &&
+      Parallel(lists.query_string_ids(), lists.sizes_size());
   return sound ? absl::OkStatus() : Malformed();
 }
 
@@ -143,13 +149,24 @@ absl::StatusOr<NeighborBatch> DecodeLists(const v1::TaggedAnswer& answer, const 
   VERNIER_RETURN_IF_ERROR(CheckLists(lists));
   const int count = lists.sizes_size();
   NeighborBatch batch = {.info = place.info, .lists = std::vector<NeighborList>(count)};
+  std::span<const std::string> strings;  // The message does not keep them side by side.
+  if (!lists.string_ids().empty()) {
+    auto copies = std::make_shared<const std::vector<std::string>>(StringsOf(lists.string_ids()));
+    strings = *copies;
+    batch.storage = std::move(copies);
+  }
   size_t start = 0;
   for (int i = 0; i < count; ++i) {
     const size_t size = lists.sizes(i);
     NeighborList& list = batch.lists[i];
     list.query = place.first_query + lists.first_query() + i;
     list.query_id = lists.query_ids().empty() ? list.query : lists.query_ids(i);
-    list.ids = SpanOf(lists.ids()).subspan(start, size);
+    if (!lists.query_string_ids().empty()) list.query_string_id = lists.query_string_ids(i);
+    if (strings.empty()) {
+      list.ids = SpanOf(lists.ids()).subspan(start, size);
+    } else {
+      list.string_ids = strings.subspan(start, size);
+    }
     if (!lists.distances().empty()) {
       list.distances = SpanOf(lists.distances()).subspan(start, size);
     }
@@ -162,8 +179,11 @@ absl::StatusOr<NeighborBatch> DecodeLists(const v1::TaggedAnswer& answer, const 
 
 absl::StatusOr<CountBatch> DecodeCounts(const v1::TaggedAnswer& answer, const Place& place) {
   const v1::NeighborCounts& counts = answer.radius().counts();
-  if (!Parallel(counts.query_ids(), counts.totals_size())) return Malformed();
-  CountBatch batch = {.info = place.info};
+  if (!Parallel(counts.query_ids(), counts.totals_size()) ||
+      !Parallel(counts.query_string_ids(), counts.totals_size())) {
+    return Malformed();
+  }
+  CountBatch batch = {.info = place.info, .query_string_ids = StringsOf(counts.query_string_ids())};
   batch.counts.reserve(counts.totals_size());
   for (int i = 0; i < counts.totals_size(); ++i) {
     const int64_t query = place.first_query + counts.first_query() + i;
@@ -181,10 +201,14 @@ absl::StatusOr<MatrixBlock> DecodeMatrix(const v1::TaggedAnswer& answer, const P
                          .first_row = place.first_query + block.first_row(),
                          .first_column = block.first_column(),
                          .entries = SpanOf(block.float32()),
-                         .row_ids = SpanOf(block.row_ids())};
+                         .row_ids = SpanOf(block.row_ids()),
+                         .row_string_ids = StringsOf(block.row_string_ids())};
   if (block.result_type() == v1::DATA_TYPE_FLOAT64) decoded.entries = SpanOf(block.float64());
   // Every request's reply names the columns; the caller hears them once.
-  if (place.first_query == 0 || place.paired) decoded.column_ids = SpanOf(block.column_ids());
+  if (place.first_query == 0 || place.paired) {
+    decoded.column_ids = SpanOf(block.column_ids());
+    decoded.column_string_ids = StringsOf(block.column_string_ids());
+  }
   return decoded;
 }
 
@@ -192,10 +216,14 @@ absl::StatusOr<ReducedBatch> DecodeReduced(const v1::ReducedQueries& reduced, bo
                                            const Place& place) {
   const int count = reduced.counts_size();
   if (reduced.values_size() != count || !Parallel(reduced.ids(), count) ||
-      !Parallel(reduced.query_ids(), count)) {
+      !Parallel(reduced.query_ids(), count) || !Parallel(reduced.string_ids(), count) ||
+      !Parallel(reduced.query_string_ids(), count)) {
     return Malformed();
   }
-  ReducedBatch batch = {.info = place.info, .queries = std::vector<ReducedQuery>(count)};
+  ReducedBatch batch = {.info = place.info,
+                        .queries = std::vector<ReducedQuery>(count),
+                        .query_string_ids = StringsOf(reduced.query_string_ids()),
+                        .string_ids = StringsOf(reduced.string_ids())};
   for (int i = 0; i < count; ++i) {
     ReducedQuery& each = batch.queries[i];
     each.query = place.first_query + reduced.first_query() + i;
@@ -213,8 +241,8 @@ ReducedTotal DecodeTotal(const v1::ReducedTotal& total, const Place& place) {
   if (total.has_pair()) {
     const v1::ReducedTotal::Pair& pair = total.pair();
     const int64_t query = place.first_query + pair.query();
-    decoded.pair =
-        ReducedTotal::Pair{query, pair.has_query_id() ? pair.query_id() : query, pair.id()};
+    decoded.pair = ReducedTotal::Pair{query, pair.has_query_id() ? pair.query_id() : query,
+                                      pair.id(), pair.query_string_id(), pair.string_id()};
   }
   return decoded;
 }

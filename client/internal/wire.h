@@ -3,6 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
+#include <type_traits>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "client/metric.h"
@@ -45,6 +48,20 @@ absl::Status Malformed();  // DATA_LOSS.
 template <typename Field>
 bool Parallel(const Field& field, size_t count) {
   return field.empty() || static_cast<size_t>(field.size()) == count;
+}
+
+template <typename T>
+std::span<const T> SpanOf(const google::protobuf::RepeatedField<T>& field) {
+  return {field.data(), static_cast<size_t>(field.size())};
+}
+
+template <typename T, typename Values>
+void Append(std::vector<T>& all, const Values& more) {
+  if constexpr (std::is_trivial_v<T>) {
+    all.insert(all.end(), more.data(), more.data() + more.size());  // As one copy.
+  } else {
+    all.insert(all.end(), more.begin(), more.end());
+  }
 }
 
 const v1::NeighborLists& ListsOf(const v1::TaggedAnswer& answer);

@@ -58,7 +58,7 @@ TEST_P(QueryCommandTest, KnnTakesItsFlags) {
   EXPECT_EQ(Out("echo 9,1,0 | vernier knn ties.csv - -k 1 --query-columns 2-3"),
             "query,id,distance\n0,4,0\n");
   EXPECT_THAT(Err("vernier knn ties -k 0"), HasSubstr("k"));
-  EXPECT_THAT(Err("vernier knn ties -k 1 --ids 1.5"), HasSubstr("1.5 is not an id"));
+  EXPECT_THAT(Err("vernier knn ties -k 1 --ids 1.5"), HasSubstr("\"1.5\" is not an id"));
   EXPECT_THAT(Err("vernier knn ties origin.csv -k 1 --query-ids 0"), HasSubstr("to be a set"));
   EXPECT_THAT(Err("echo 1,2,3 | vernier knn ties - -k 1"), HasSubstr("3 coordinates"));
 }

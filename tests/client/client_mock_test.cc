@@ -3,8 +3,10 @@
 #include <condition_variable>
 #include <deque>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <string>
 #include <utility>
@@ -127,22 +129,41 @@ TEST_F(MockTest, ALastingFailureIsNotRepeated) {
   EXPECT_TRUE(absl::IsResourceExhausted(Connect().GetSet("a").status()));
 }
 
-TEST_F(MockTest, AChangeIsRepeatedOnlyIfItWasRefused) {
-  const auto send = [](const absl::Status& outcome) {
-    return [=](const Connection::NextWrite& next, absl::Time /*deadline*/) {
-      v1::WritePointsRequest request;
-      next(request);
-      EXPECT_EQ(request.header().set(), "a");
-      EXPECT_EQ(request.commit().row_count(), 2);
-      return outcome;
-    };
-  };
-  EXPECT_CALL(mock(), WritePoints).WillOnce(send(FromServer(Overloaded(0)))).WillOnce(send(Lost()));
-  EXPECT_CALL(mock(), CreateSet).WillOnce(Return(Lost()));
+TEST_F(MockTest, CreatingOrDeletingASetIsRepeatedOnlyIfItWasRefused) {
+  EXPECT_CALL(mock(), CreateSet)
+      .WillOnce(Return(FromServer(Overloaded(0))))
+      .WillOnce(Return(Lost()));
   EXPECT_CALL(mock(), DeleteSet).WillOnce(Return(Lost()));
-  EXPECT_EQ(Connect().Write("a", At({1, 2})).status(), Lost());
   EXPECT_EQ(Connect().CreateSet("a", {}).status(), Lost());
   EXPECT_EQ(Connect().DeleteSet("a"), Lost());
+}
+
+TEST_F(MockTest, AWriteIsRepeatedUnderItsOwnRequestId) {
+  std::map<std::string, int> attempts;
+  ON_CALL(mock(), WritePoints).WillByDefault([&](const Connection::NextWrite& next, absl::Time) {
+    v1::WritePointsRequest request;
+    EXPECT_TRUE(next(request).ok());
+    ++attempts[request.header().request_id()];
+    while (!request.has_commit() && next(request).ok()) continue;
+    return Lost();
+  });
+  ON_CALL(mock(), DeletePoints).WillByDefault([&](const auto& request, absl::Time) {
+    ++attempts[request.request_id()];
+    return Lost();
+  });
+  const Points point = At({1});
+  const auto source = [&point](int batches) {
+    return [&point, batches]() mutable {
+      return batches-- > 0 ? std::optional(WriteBatch{point}) : std::nullopt;
+    };
+  };
+  const Client client = Connect({.retry = {.max_attempts = 3}});
+  EXPECT_EQ(client.Write("a", point).status(), Lost());
+  EXPECT_EQ(client.WriteFrom("a", source(8)).status(), Lost());
+  EXPECT_EQ(client.DeletePoints("a", {1}).status(), Lost());
+  EXPECT_THAT(attempts, AllOf(SizeIs(3), ::testing::Each(::testing::Pair(SizeIs(32), 3))));
+  EXPECT_EQ(client.WriteFrom("a", source(9), {.request_id = "long"}).status(), Lost());
+  EXPECT_EQ(attempts["long"], 1);
 }
 
 TEST_F(MockTest, AStreamIsRepeatedOnlyBeforeItsFirstPiece) {

@@ -48,7 +48,7 @@ TEST_P(ClientTest, ManagesSets) {
 TEST_P(ClientTest, AppendsAndReplaces) {
   const std::array<uint8_t, 1> small = {200};
   const std::array<float, 1> large = {300};
-  const std::array parts = {PointsView(small, 1), PointsView(large, 1)};
+  const std::array parts = {WriteBatch{PointsView(small, 1)}, WriteBatch{PointsView(large, 1)}};
   EXPECT_EQ(client().Write("line", parts).value().first_id, 100);
   EXPECT_EQ(All(client().Nearest("line", At({240}), {.k = 2})),
             (Neighbors{{0, 100, 40}, {0, 101, 60}}));
@@ -86,7 +86,8 @@ TEST_P(ClientTest, RadiusHasFourForms) {
   const std::array radii = {0.0, 402.0, 2.0};
   EXPECT_EQ(All(client().RadiusCounts("line", queries, {.radii = radii})),
             (std::vector<NeighborCount>{{0, 0, 1}, {1, 1, 2}, {2, 2, 4}}));
-  EXPECT_THAT(client().RadiusUnion("line", queries, {.radius = 1}).value(), ElementsAre(0, 1, 2));
+  EXPECT_THAT(client().RadiusUnion("line", queries, {.radius = 1}).value().ids,
+              ElementsAre(0, 1, 2));
 
   const std::array<int64_t, 1> ids = {50};
   auto stream =

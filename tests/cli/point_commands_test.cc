@@ -1,0 +1,115 @@
+// Ids, labels and filters in the commands, and get and remove.
+#include <string>
+#include <vector>
+
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "tests/cli/shell.h"
+
+namespace vernier::test {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+
+class PointCommandTest : public ShellTest {
+ protected:
+  void LoadTowns() const {
+    folder().Write("towns.csv", "zip,x,y,kind\n00501,0,0,ny|small\n501,3,4,ny\n\"a,\"\"b\",6,8,\n");
+    folder().Write("origin.csv", "0,0\n");
+    Out("vernier load towns towns.csv --id-column zip --label-column kind --label-separator '|'");
+  }
+};
+VERNIER_INSTANTIATE_BACKENDS(PointCommandTest);
+
+TEST_P(PointCommandTest, TextIdsStayTextThroughUpsertsRemovalsAndReplacement) {
+  LoadTowns();
+  const std::string all = "id,x1,x2,labels\n00501,0,0,ny|small\n501,3,4,ny\n\"a,\"\"b\",6,8,\n";
+  EXPECT_EQ(Out("vernier get towns --with-labels"), all);
+  EXPECT_EQ(Out("vernier get towns --with-labels | vernier load copy - --id-column id "
+                "--label-column labels --label-separator '|' && vernier get copy --with-labels"),
+            all);
+  EXPECT_EQ(Out("vernier get towns 'a,\"b' 00501"), "id,x1,x2\n\"a,\"\"b\",6,8\n00501,0,0\n");
+  EXPECT_THAT(Err("vernier get towns 0501"), HasSubstr("0501"));
+  EXPECT_THAT(Err("vernier load towns origin.csv --append"), HasSubstr("--id-column"));
+
+  const std::string load = "printf 'zip,x,y\\n501,1,1\\n' | vernier load towns - --id-column zip ";
+  EXPECT_EQ(Out(load + "--append --labels new && vernier get towns --any-labels new"),
+            "id,x1,x2\n501,1,1\n");
+  EXPECT_THAT(Run("vernier remove towns 00501 absent").err, HasSubstr("removed 1 of 2"));
+  EXPECT_THAT(Err("vernier remove towns '[501]'"), HasSubstr("brackets"));
+  EXPECT_THAT(Err("vernier remove towns"), HasSubstr("--ids"));
+  EXPECT_EQ(Out(load + "--replace && vernier get towns"), "id,x1,x2\n501,1,1\n");
+}
+
+TEST_P(PointCommandTest, IntegerIdsKeepEveryDigit) {
+  folder().Write("a.csv", "key,v\n9007199254740993,0.1\n-4,2\n");
+  folder().Write("ids", "id\n9007199254740993\n");
+  Out("vernier load s a.csv --id-column key --ephemeral --dtype float32");
+  EXPECT_THAT(Out("vernier describe s"), HasSubstr("ids: int64\nephemeral: yes\n"));
+  EXPECT_EQ(Out("vernier get s --ids ids"), "id,x1\n9007199254740993,0.10000000149011612\n");
+  Out("vernier get s -4 -o v.npy");
+  EXPECT_THAT(folder().Read("v.npy"), AllOf(HasSubstr("<f4"), HasSubstr(BytesOf<float>({2}))));
+  EXPECT_THAT(Err("vernier remove s x"), HasSubstr("not an id"));
+  EXPECT_EQ(Out("vernier remove s --ids - <ids && vernier get s"), "id,x1\n-4,2\n");
+  EXPECT_THAT(Out("vernier load t a.csv --id-column key --id-type string && vernier describe t"),
+              HasSubstr("ids: string"));
+}
+
+TEST_P(PointCommandTest, ARequestIdMakesALoadSafeToRepeat) {
+  const std::string load = "echo 5 | vernier load s - --append --request-id r && ";
+  EXPECT_EQ(Out(load + load + "vernier get s"), "id,x1\n0,5\n");
+}
+
+TEST_P(PointCommandTest, AFaultAfterTheUploadHasBegunLeavesNoSet) {
+  Out("echo 5 | vernier load s -");
+  folder().Write("good.npy", Npy("<f8", "(2500000, 1)", BytesOf(std::vector<double>(2'500'000))));
+  folder().Write("bad.csv", "1\n2\n1e300\n");
+  EXPECT_THAT(Err("vernier load t good.npy bad.csv --dtype float32"), HasSubstr("float32"));
+  EXPECT_EQ(Out("vernier list"), "name,points,dimension,dtype,metrics\ns,1,1,float64,euclidean\n");
+}
+
+TEST_P(PointCommandTest, EveryQueryTakesFiltersAndPrintsStringIds) {
+  LoadTowns();
+  EXPECT_EQ(Out("vernier knn towns origin.csv -k 9 --any-labels ny,ca --no-labels small"),
+            "query,id,distance\n0,501,5\n");
+  EXPECT_EQ(Out("vernier radius towns -r 5 --count --all-labels ny,small"),
+            "query,count\n00501,1\n501,1\n\"a,\"\"b\",0\n");
+  EXPECT_EQ(Out("vernier radius towns origin.csv -r 99 --union --deny 501 | tee near.csv"),
+            "id\n00501\n\"a,\"\"b\"\n");
+  EXPECT_EQ(Out("vernier matrix towns origin.csv --allow near.csv"), "0,10\n");
+  EXPECT_EQ(Out("vernier matrix towns --query-ids '\"a,\"\"b\",501' --ids 00501"), "10\n5\n");
+  EXPECT_EQ(Out("vernier reduce towns --op max --any-labels ny"),
+            "query,id,distance\n\"a,\"\"b\",00501,10\n");
+  EXPECT_EQ(Out("vernier reduce towns --op count --radii 5 --allow 501"), "radius,count\n5,3\n");
+  EXPECT_EQ(Out("printf '00501,501\\n\\n' | vernier reduce towns --op min --per-query --query-ids "
+                "00501,501 --deny-per-query -"),
+            "query,id,distance\n00501,\"a,\"\"b\",10\n501,501,0\n");
+
+  Out("vernier knn towns origin.csv -k 1 -o hits.npy");
+  EXPECT_THAT(folder().Read("hits.npy"),
+              AllOf(HasSubstr("('query', '<i8'), ('id', '|S256')"),
+                    ::testing::EndsWith("00501" + std::string(251 + 8, '\0'))));
+}
+
+TEST_P(PointCommandTest, AFileThatStandsForSetHasIdsToo) {
+  folder().Write("r.csv", "user,item,stars\nann,a,3\nbob,b,4\n");
+  EXPECT_EQ(Out("vernier knn r.csv --pivot user,item,stars -k 1 --exclude-self && vernier list"),
+            "query,id,distance\nann,bob,5\nbob,ann,5\nname,points,dimension,dtype,metrics\n");
+  EXPECT_EQ(Out("vernier load r r.csv --pivot user,item,stars && vernier get r bob"),
+            "id,x1,x2\nbob,0,4\n");
+  EXPECT_THAT(Err("vernier knn r -k 1 --id-column user"), HasSubstr("SET to be a file"));
+}
+
+TEST_P(PointCommandTest, TextThatASpreadsheetWouldRunIsMarked) {
+  folder().Write("a.csv", "id,x\n=1+1,0\n-5,1\n");
+  Out("vernier load =s a.csv --id-column id");
+  const Outcome got = Run("vernier get =s");
+  EXPECT_EQ(got.out, "id,x1\n'=1+1,0\n-5,1\n");
+  EXPECT_THAT(got.err, HasSubstr("--verbatim"));
+  EXPECT_EQ(Out("vernier get =s --verbatim"), "id,x1\n=1+1,0\n-5,1\n");
+  EXPECT_THAT(Out("vernier list"), HasSubstr("\n'=s,2"));
+}
+
+}  // namespace
+}  // namespace vernier::test
