@@ -14,3 +14,8 @@ vernier_test(vernier-end-to-end-tests
           sets_test.cc
   LIBRARIES vernier_test_caller vernier_test_server vernier_health_proto)
 add_dependencies(vernier-end-to-end-tests vernier-server vernier-faulty-server)
+
+vernier_test(vernier-survival-tests
+  SOURCES kill_test.cc limits_test.cc
+  LIBRARIES vernier_client vernier_test_caller)
+add_dependencies(vernier-survival-tests vernier-server)
