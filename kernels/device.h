@@ -51,7 +51,7 @@ class Index {
 //   ExclusiveSum(values)      The sum of the values before each.
 //   Sort(cells)               See metric/rank.h.
 //   Sort(keys, values, bits)  Stable, for keys of that many bits. May replace both arrays.
-//   kScratchCandidates        How many candidates one pass may have room for.
+//   kScratchCandidates        How many 16-byte items one step may have room for.
 //   kSpeeds                   See scan/plan.h.
 //   kMaxTreeList              The longest list that one team should keep.
 //   kMinSortedQueries         The smallest batch worth sorting along the curve.

@@ -157,13 +157,17 @@ absl::Status Lanes::Attempt(LaneKind kind, int64_t reserved,
   }
 
   // The caller may then free what the work was reading. Only a sticky error shows a second time.
-  try {
-    Wait(lane->device());
-  } catch (const std::exception& error) {
-    Fail(error.what());
-    return health();
+  // Launches that were still waiting may run out of memory too, and are then dropped.
+  for (int tries_left = 2;; --tries_left) {
+    try {
+      Wait(lane->device());
+      return status;
+    } catch (const std::exception& error) {
+      if (tries_left > 0 && dynamic_cast<const std::bad_alloc*>(&error) != nullptr) continue;
+      Fail(error.what());
+      return health();
+    }
   }
-  return status;
 }
 
 Lanes::Lane* Lanes::Occupy(LaneKind kind) {

@@ -21,9 +21,12 @@ constexpr size_t kMaxUnsentBytes = 32 << 20;
 constexpr int kMaxUnsentQueries = 65536;
 
 // A message costs as much as dozens of queries. An idle stream sends at once, but one that is owed
-// this many answers has the device busy anyway, and lets each message fill for a moment.
-constexpr size_t kBusyQueries = 16;
-constexpr std::chrono::microseconds kLinger(250);
+// this many answers has the device busy anyway, and lets each message fill for a moment. The
+// moment grows with the debt, so that a server which is behind gets fewer and larger messages.
+constexpr int kBusyQueries = 16;
+constexpr std::chrono::microseconds kLeastLinger(250);
+constexpr std::chrono::microseconds kLingerEach(3);
+constexpr std::chrono::microseconds kMostLinger(2000);
 
 // Deadlines are checked no more often than this, as each check visits every open query.
 constexpr absl::Duration kExpiryStep = absl::Milliseconds(5);
@@ -117,10 +120,12 @@ class Batcher::Session : public std::enable_shared_from_this<Session> {
       if (ended_) return;
       message.swap(unsent_);
       unsent_queries_ = 0;
-      const bool busy = open_.size() >= kBusyQueries;
+      const auto owed = std::ssize(open_);
       lock.unlock();
       stream_->Write(message);
-      if (busy) std::this_thread::sleep_for(kLinger);
+      if (owed >= kBusyQueries) {
+ std::this_thread::sleep_for(std::clamp(owed * kLingerEach, kLeastLinger, kMostLinger));
+}
       lock.lock();
     }
   }

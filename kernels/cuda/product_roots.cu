@@ -32,20 +32,16 @@ __device__ double Widened(float value) {
   return __hiloint2double((bits >> 3) & 0x8FFFFFFF, bits << 29);
 }
 
+// For a value with no sign, in one instruction.
+__device__ double WidenedMagnitude(float value) {
+  uint64_t bits;
+  asm("mul.wide.u32 %0, %1, 0x20000000;" : "=l"(bits) : "r"(__float_as_uint(value)));
+  return BitCast<double>(bits);
+}
+
 // Rounds towards zero, and drops the sign.
 __device__ float Narrowed(double rebiased) {
   return __uint_as_float(__funnelshift_l(__double2loint(rebiased), __double2hiint(rebiased), 3));
-}
-
-// As good as QuickRoot, without its unit. Halving the exponent guesses y = 1 / sqrt(square)
-// to 3.5%, and then the root is square * y / sqrt(1 - r), for a small r whose series this sums.
-__device__ float SeriesRoot(float square) {
-  const float y = __uint_as_float(0x5F375A86 - (__float_as_uint(square) >> 1));
-  const float guess = square * y;
-  const float r = fmaf(-guess, y, 1);
-  const float series =
-      fmaf(fmaf(fmaf(fmaf(63.0F / 256, r, 35.0F / 128), r, 5.0F / 16), r, 3.0F / 8), r, 0.5F);
-  return fmaf(guess * r, series, guess);
 }
 
 // Lane 4g + t brings axis t of queries g and g + 8 and of point g. It has the squared lengths
@@ -92,12 +88,18 @@ class Centre {
   double at_[kDim];
 };
 
+// Leaves this lane's point, if it is `dead`, at a distance of 0 from every query.
+__device__ void Blank(bool dead, Lifted (&points)[kLanes], double (&lengths)[2][kLanes]) {
+  if (!dead) return;
+  points[Warp::Current().lane] = {};
+  for (auto& copy : lengths) copy[Warp::Current().lane] = 0;
+}
+
 // A warp takes kTiles x 16 queries, which stay in registers, through a chunk of rows. It lifts 32
 // rows at a time into shared memory.
 //
 // Roofline per pair, in cycles of a warp scheduler: the root holds its unit for 8 and the product
-// its own for 4, and a shift, the root and an add take 3 issue slots. So one point in 8 has its
-// roots taken by multiply-adds.
+// its own for 4, and a shift, the root and an add take 3 issue slots.
 template <int kTiles>
 __global__ void __launch_bounds__(kBlockThreads, 2)
     ProductRootsKernel(const __grid_constant__ RootTasks tasks) {
@@ -146,6 +148,7 @@ __global__ void __launch_bounds__(kBlockThreads, 2)
     __syncwarp();
     staged[slot][warp.lane] = {{point.at[0], point.at[1], point.at[2]}, 1};
     for (auto& copy : lengths[slot]) copy[warp.lane] = point.square * kRebias;
+    if (live != kAllLanes) Blank((live >> warp.lane & 1) == 0, staged[slot], lengths[slot]);
     __syncwarp();
 
     Floats<2 * kTiles> chains;
@@ -154,21 +157,18 @@ __global__ void __launch_bounds__(kBlockThreads, 2)
       const double value = reinterpret_cast<const double*>(&staged[slot][first])[warp.lane];
       const double2 two[2] = {reinterpret_cast<const double2*>(&lengths[slot][0][first])[t],
                               reinterpret_cast<const double2*>(&lengths[slot][1][first])[t]};
-      const float weights[2] = {(live >> 2 * t & 1U << first) != 0 ? 1.0F : 0.0F,
-                                (live >> 2 * t & 2U << first) != 0 ? 1.0F : 0.0F};
 #pragma unroll
       for (int tile = 0; tile < kTiles; ++tile) {
         double squares[4];
         MultiplyAdd(queries[tile], value, two, squares);
         for (int i = 0; i < 4; ++i) {
+          const float root = QuickRoot(Narrowed(squares[i]));
           float& chain = chains.of[2 * tile + i / 2];
-          const float square = Narrowed(squares[i]);
-          const bool by_series = first == 0 && i % 2 == 0;
-          chain = fmaf(weights[i % 2], by_series ? SeriesRoot(square) : QuickRoot(square), chain);
+          chain = first == 0 && i % 2 == 0 ? root : chain + root;
         }
       }
     }
-    for (int i = 0; i < 2 * kTiles; ++i) sums[i] += Widened(chains.of[i]);
+    for (int i = 0; i < 2 * kTiles; ++i) sums[i] += WidenedMagnitude(chains.of[i]);
   }
 
   wide = __any_sync(kAllLanes, wide);

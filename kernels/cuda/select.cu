@@ -1,4 +1,5 @@
 // Selection and ordering within each query's list, on the GPU.
+#include <cub/block/block_merge_sort.cuh>
 #include <cub/block/block_scan.cuh>
 
 #include <algorithm>
@@ -123,6 +124,40 @@ __global__ void __launch_bounds__(kThreads) TightenKernel(const __grid_constant_
   if (job.Prunes(member)) Prune<kThreads>(job.lists, member, ceiling);
 }
 
+constexpr int kSortThreads = 256;
+constexpr int kSortEach = 8;
+constexpr int kSortedRun = kSortThreads * kSortEach;
+
+// Does what MergeRuns would from runs of 1 to runs of kSortedRun, with a block for each.
+__global__ void __launch_bounds__(kSortThreads)
+    SortRunsKernel(const __grid_constant__ Ordering job, Hit* to, uint32_t runs) {
+  using Sort = cub::BlockMergeSort<Hit, kSortThreads, kSortEach>;
+  __shared__ Sort::TempStorage storage;
+  const int64_t member = blockIdx.x / runs;
+  const int64_t first = int64_t{blockIdx.x % runs} * kSortedRun;
+  const int32_t count = job.lists.Stored(member);
+  const int32_t kept = job.Kept(member);
+  if (kept == 0 || first >= count) return;
+  const int64_t start = member * job.lists.capacity + first;
+  Hit hits[kSortEach];
+#pragma unroll
+  for (int i = 0; i < kSortEach; ++i) {
+    const int slot = i * kSortThreads + threadIdx.x;
+    hits[i] = first + slot < count ? job.hits[start + slot] : Hit{kInfinity, UINT32_MAX};
+  }
+  Sort(storage).Sort(hits, cuda::std::less<>());
+#pragma unroll
+  for (int i = 0; i < kSortEach; ++i) {
+    const int rank = threadIdx.x * kSortEach + i;
+    if (rank >= kept || first + rank >= count) break;
+    if (count <= kSortedRun) {
+      job.Write(member, rank, hits[i]);
+    } else {
+      to[start + rank] = hits[i];
+    }
+  }
+}
+
 // One step of a merge sort: each `fan` sorted runs of `run` hits become one. A thread finds its
 // hit's place by counting the lesser ones in every run. No more of a run is kept than of the whole
 // list, and a list that ends as one run goes to the answer and takes no further steps.
@@ -184,8 +219,14 @@ void CudaDevice::Order(const Ordering& job) {
   static_assert(sizeof(Hit) == sizeof(Candidate));
   Hit* from = job.hits;
   Hit* to = reinterpret_cast<Hit*>(job.lists.slots);
-  MergeRuns(*this, job, from, to, 1, kFirstFan);
-  for (int64_t run = kFirstFan; run < job.lists.capacity; run *= kFan) {
+  const bool long_lists = job.expected > 3 * kSortedRun / 4;
+  if (long_lists) {
+    const auto runs = static_cast<uint32_t>(CeilDiv(job.lists.capacity, kSortedRun));
+    Launch(*this, SortRunsKernel, {int64_t{job.members.size} * runs, kSortThreads}, job, to, runs);
+  } else {
+    MergeRuns(*this, job, from, to, 1, kFirstFan);
+  }
+  for (int64_t run = long_lists ? kSortedRun : kFirstFan; run < job.lists.capacity; run *= kFan) {
     std::swap(from, to);
     MergeRuns(*this, job, from, to, run, kFan);
   }

@@ -17,7 +17,7 @@ namespace {
 constexpr size_t kPinnedBytes = 16 << 20;
 constexpr size_t kSmallCopy = 256 << 10;  // The copy engine is quicker with more.
 constexpr size_t kSmallBlock = 16 << 20;
-constexpr size_t kMostSpareBytes = 128 << 20;
+constexpr size_t kMostSpareBytes = 64 << 20;
 constexpr size_t kMostWaiting = 32;  // Launches. The device should not idle while more gather.
 
 // Copies words, or writes zeros if `from` is null.
@@ -36,9 +36,9 @@ bool IsSmallCopy(const void* to, const void* from, size_t bytes) {
          (reinterpret_cast<uintptr_t>(to) | reinterpret_cast<uintptr_t>(from) | bytes) % 4 == 0;
 }
 
-// One of eight sizes in each octave.
+// One of 16 sizes in each octave.
 size_t SizeClass(size_t bytes) {
-  return RoundUp(bytes, Max<size_t>(std::bit_floor(bytes) / 8, 512));
+  return RoundUp(bytes, Max<size_t>(std::bit_floor(bytes) / 16, 512));
 }
 
 }  // namespace
@@ -61,31 +61,36 @@ void Stream::Launch(const void* kernel, const LaunchShape& shape,
                     std::initializer_list<LaunchQueue::Argument> arguments) {
   if (shape.blocks == 0) return;
   const std::scoped_lock lock(mutex_);
+  ThrowIfFailed();
   launches_.Add(kernel, shape, arguments);
   if (launches_.size() >= kMostWaiting) launches_.Flush(stream_);
 }
 
 cudaStream_t Stream::Handle() {
   const std::scoped_lock lock(mutex_);
+  ThrowIfFailed();
   launches_.Flush(stream_);
   return stream_;
 }
 
 // Work that gets a spare block comes later on the stream than any that had it.
 void* Stream::Allocate(size_t bytes) {
-  void* data = nullptr;
-  if (bytes > kSmallBlock) {
-    Check(cudaMallocAsync(&data, bytes, stream_));
-    return data;
-  }
-  bytes = SizeClass(bytes);
-  const std::scoped_lock lock(mutex_);
-  if (std::set<void*>& spare = spare_[bytes]; !spare.empty()) {
+  const bool small = bytes <= kSmallBlock;
+  if (small) bytes = SizeClass(bytes);
+  std::unique_lock lock(mutex_);
+  if (const auto spare = spare_.find(bytes); spare != spare_.end() && !spare->second.empty()) {
     spare_bytes_ -= bytes;
-    return spare.extract(spare.begin()).value();
+    return spare->second.extract(spare->second.begin()).value();
   }
-  Check(cudaMallocAsync(&data, bytes, stream_));
-  small_blocks_[data] = bytes;
+  lock.unlock();  // Mapping new memory is slow, and other threads may have some to free.
+  void* data = nullptr;
+  if (cudaMallocAsync(&data, bytes, stream_) != cudaSuccess) {
+    cudaGetLastError();
+    FreeSpareBlocks();
+    Check(cudaMallocAsync(&data, bytes, stream_));
+  }
+  lock.lock();
+  if (small) small_blocks_[data] = bytes;
   return data;
 }
 
@@ -167,7 +172,9 @@ void Stream::CopyOut(std::span<const Transfer> transfers) {
 void Stream::Synchronize() {
   Check(cudaStreamSynchronize(Handle()));
   pinned_used_ = 0;
-  const std::scoped_lock lock(mutex_);
+}
+
+void Stream::ThrowIfFailed() {
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 

@@ -45,7 +45,9 @@ class Stream {
  private:
   // Room in the pinned buffer until the next Synchronize, or null.
   std::byte* Pin(size_t bytes);
-  void ReleaseSpare();  // With the mutex held.
+  // These two need the mutex.
+  void ReleaseSpare();
+  void ThrowIfFailed();
 
   cudaStream_t stream_ = nullptr;
 
@@ -54,7 +56,7 @@ class Stream {
 
   std::mutex mutex_;  // Guards the rest, since any thread may call Free.
   LaunchQueue launches_;
-  std::exception_ptr failure_;  // Met by Free, for Synchronize to report.
+  std::exception_ptr failure_;  // Met by Free. Launches were lost, so the next must not run.
   std::unordered_map<void*, size_t> small_blocks_;
   std::map<size_t, std::set<void*>> spare_;  // By size.
   size_t spare_bytes_ = 0;

@@ -136,6 +136,7 @@ struct Ordering {
   Members members;
   CandidateLists lists;
   Hit* hits = nullptr;
+  int64_t expected = 0;  // Hits in a list.
   int64_t first_id = 0;
   const int64_t* starts = nullptr;
   const int64_t* counts = nullptr;

@@ -83,7 +83,8 @@ class Model {
 
 FilterPlan QuickestNearest(const Model& model, const FilterCosts& filter, const Reaches& reaches) {
   const auto rank = static_cast<double>(reaches.mean_limit + 1);
-  const auto highest = static_cast<double>(reaches.max_limit + 1);
+  // A query with a far longer limit than the rest overflows, and runs again without them.
+  const double highest = std::min<double>(reaches.max_limit + 1, 4 * rank);
   FilterPlan best = model.Nearest(rank, 1, false, 1, false);
   const auto consider = [&](int stride, bool sampled) {
     for (int rounds = 1; rounds <= (filter.in_rounds && stride > 1 ? kMaxRounds : 1); ++rounds) {
@@ -120,7 +121,7 @@ int32_t FilterPlan::TilesBefore(int round, int32_t tiles) const {
 FilterPlan PlanFilter(const FilterCosts& filter, const RefineSpeeds& speeds, PointsView points,
                       const Batch& batch, int64_t queries) {
   const Model model(filter, speeds, points, queries);
-  if (batch.goal != Goal::kList || batch.reaches.max_limit >= points.rows) {
+  if (batch.goal != Goal::kList || batch.reaches.mean_limit >= points.rows) {
     const bool within = batch.reaches.common.max_distance < kInfinity || batch.goal != Goal::kList;
     const double hits =
         within ? model.UnderExactly(kUsualRadiusHits) : static_cast<double>(points.rows);

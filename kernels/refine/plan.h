@@ -18,7 +18,7 @@ inline constexpr int kGroupsPerTile = kTileRows / Sample::kGroupRows;
 inline constexpr int kProbeRank = 16;
 
 struct FilterPlan {
-  // Where a round begins. Each covers `growth` times the rows of all before it.
+  // Where a round begins. Each multiplies the rows that have been covered by `growth`.
   int32_t TilesBefore(int round, int32_t tiles) const;
 
   int stride = 1;

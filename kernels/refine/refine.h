@@ -57,8 +57,8 @@ Array<Neighbor> Refine(Backend& device, const Shortlists& found, const Levels& l
   const bool full = most <= kFewNeighbors + int64_t{kLanes} * members.size ||
                     (reaches.each == nullptr && reaches.common.max_distance == kInfinity);
   Array<Neighbor> neighbors(device, full ? most : found.admitted.Read(members.size));
-  device.Order({members, job.lists, hits.data(), job.target.first_id, answers.starts.data(),
-                answers.counts.data(), base, neighbors.data()});
+  device.Order({members, job.lists, hits.data(), job.expected, job.target.first_id,
+                answers.starts.data(), answers.counts.data(), base, neighbors.data()});
   return neighbors;
 }
 

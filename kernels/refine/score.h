@@ -129,9 +129,11 @@ void ScoreCandidates(Backend& device, const ScoreJob& job, const Levels& levels)
   const uint32_t teams = job.TeamsPerList();
   const int64_t count = int64_t{job.members.size} * teams;
   const int dim = job.target.points.dim;
-  const bool many = job.members.size * job.expected >= 8192;  // Else whole warps finish sooner.
+  // Whole warps finish a few rows sooner, and keep fewer long ones in the cache at once.
+  const bool in_squads = job.batch.formula.IsProduct() && dim > kShortRow && dim <= 256 &&
+                         job.members.size * job.expected >= 8192;
   WithType(job.target.points.type, [&]<typename T>(T) {
-    if (job.batch.formula.IsProduct() && dim > kShortRow && many) {
+    if (in_squads) {
       ForEachSquad(device, count, ScoreKernel<T, Levels, true>{job, levels, teams});
     } else {
       ForEachRow(device, count, dim, ScoreKernel<T, Levels, false>{job, levels, teams});

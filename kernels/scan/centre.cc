@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <numbers>
 #include <numeric>
 
 #include "kernels/metric/transform.h"
@@ -19,7 +20,17 @@ double TrimmedMean(std::vector<double>& values) {
   const auto last = values.end() - std::ssize(values) / 8;
   std::nth_element(values.begin(), first, values.end());
   if (last != values.end()) std::nth_element(first, last, values.end());
-  return std::accumulate(first, last, 0.0) / static_cast<double>(last - first);
+  const auto [least, most] = std::minmax_element(first, last);
+  return Clamp(std::accumulate(first, last, 0.0) / static_cast<double>(last - first), *least,
+               *most);
+}
+
+// Leaves out zeros, which copies of the centre give. 1 if there is nothing else.
+double MedianSpread(std::vector<double> spreads) {
+  std::erase(spreads, 0);
+  if (spreads.empty()) return 1;
+  std::ranges::nth_element(spreads, spreads.begin() + std::ssize(spreads) / 2);
+  return spreads[spreads.size() / 2];
 }
 
 }  // namespace
@@ -27,7 +38,13 @@ double TrimmedMean(std::vector<double>& values) {
 Array<double> TransformedSample(Device& device, PointsView points, const Formula& formula,
                                 int64_t count) {
   std::vector<int64_t> rows(count);
-  for (int64_t i = 0; i < count; ++i) rows[i] = i * points.rows / count;
+  for (int64_t i = 0; i < count; ++i) {
+    // One from each stretch, at a place that no period in the rows will match.
+    const int64_t first = i * points.rows / count;
+    const double share = std::fmod(static_cast<double>(i) * std::numbers::phi, 1);
+    rows[i] = first + static_cast<int64_t>(
+                          share * static_cast<double>((i + 1) * points.rows / count - first));
+  }
   PointsView sample = points.Slice(0, count);
   const Array<std::byte> gathered(device, sample.bytes());
   device.Gather(points, Array<int64_t>::CopyOf(device, rows), gathered.data());
@@ -53,8 +70,7 @@ std::optional<Centre> FindCentre(Device& device, PointsView points, const Formul
       spreads[row] = std::max(spreads[row], std::abs(sample[row * points.dim + axis] - middle));
     }
   }
-  const double usual = TrimmedMean(spreads);
-  const double spread = usual == 0 ? 1 : usual;
+  const double spread = MedianSpread(spreads);
   const bool in_range =
       length <= kMostScanMagnitude && spread >= kLeastScanMagnitude && spread <= kMostScanMagnitude;
   if (!in_range) return std::nullopt;

@@ -22,7 +22,7 @@ struct Centre {
   double radius = 0;  // A usual row is no farther away.
 };
 
-// `count` evenly spaced rows, at most all of them, after the formula's transform.
+// `count` rows from all over `points`, at most all of them, after the formula's transform.
 Array<double> TransformedSample(Device& device, PointsView points, const Formula& formula,
                                 int64_t count);
 

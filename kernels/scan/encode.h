@@ -153,24 +153,28 @@ EncodedQueries EncodeQueries(Backend& device, Batch batch, Members members, Scan
   ForEachTeam(device, space.parts * lines, [=] VERNIER_KERNEL(auto team, int64_t i) {
     const int64_t part = i / lines;
     const int64_t member = i % lines;
-    const double* query = batch.Query(members[Min<int64_t>(member, members.size - 1)]);
+    const auto write = [&](const auto& value, float zoom) {
+      std::byte* tile = codes + i / kTileQueries * kTileQueries * encoding.pitch;
+      return encoding.template Write<kTileQueries>(team, value, zoom, tile,
+                                                   static_cast<int>(i % kTileQueries));
+    };
+    if (member >= members.size) {
+      write([](int) { return 0.0; }, 0);
+      return;
+    }
+    const double* query = batch.Query(members[member]);
     const Placed middle = Place(team, space, query, 0);
     const Placed here = part == 0 ? middle : Place(team, space, query, part);
     const QueryUnits units(space, middle);
     const double offset = units.scale.gain * (here.key - units.scale.origin);
     const bool in_range = units.in_range && fabs(offset) <= 0x1p100 &&
                           here.peak * units.stretch <= QueryUnits::kLongestQuery;
-    const float zoom = in_range && member < members.size
-                           ? ZoomFor(encoding.code, static_cast<float>(here.peak * units.stretch))
-                           : 0;
+    const float zoom =
+        in_range ? ZoomFor(encoding.code, static_cast<float>(here.peak * units.stretch)) : 0;
     const double* centre = space.Centre(part);
-    const double residual = encoding.template Write<kTileQueries>(
-        team,
+    const double residual = write(
         [&](int axis) { return (query[axis] - (space.dot ? 0 : centre[axis])) * units.stretch; },
-        zoom, codes + i / kTileQueries * kTileQueries * encoding.pitch,
-        static_cast<int>(i % kTileQueries));
-    if (member >= members.size) return;
-
+        zoom);
     team.Once([&] {
       const double length = sqrt(here.square);
       const double anchor =

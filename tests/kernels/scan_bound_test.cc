@@ -3,7 +3,8 @@
 // Random rounding errors mostly cancel, so random data passes with a bound several times too small.
 // Here every value sits on the edge between two codes, where it loses the most, and the losses all
 // point along the other vector, where Cauchy-Schwarz is an equality. The points are nearly tied, so
-// that the losses reorder them. Each set is its own mirror image, so centring moves nothing.
+// that the losses reorder them. Each set is its own mirror image, and the smaller is sampled whole,
+// so centring it moves nothing.
 
 #include <cmath>
 #include <functional>
@@ -42,7 +43,7 @@ class ScanBoundTest : public KernelTest {
   void ExpectNothingLost(const Grid& grid, const PointValue& point, const QueryValue& query,
                          const std::vector<int>& dims = {17, 65, 201}) {
     for (const int dim : dims) {
-      for (const int64_t half : {100, 1024}) {
+      for (const int64_t half : {64, 1024}) {
         std::vector<double> tiebreak(half);
         for (double& value : tiebreak) value = grid.step * random().Below(512) / 1024;
         Problem problem = {
@@ -123,7 +124,7 @@ TEST_P(ScanBoundTest, CoversTheOneRowThatRounds) {
     ExpectNothingLost(
         grid,
         [&](int64_t row, int axis) {
-          return axis == 0 ? grid.peak : row == 77 ? grid.Edge(-1) : grid.exact;
+          return axis == 0 ? grid.peak : row == 47 ? grid.Edge(-1) : grid.exact;
         },
         [&](int) { return grid.peak; });
   }
