@@ -124,8 +124,8 @@ class Batcher::Session : public std::enable_shared_from_this<Session> {
       lock.unlock();
       stream_->Write(message);
       if (owed >= kBusyQueries) {
- std::this_thread::sleep_for(std::clamp(owed * kLingerEach, kLeastLinger, kMostLinger));
-}
+        std::this_thread::sleep_for(std::clamp(owed * kLingerEach, kLeastLinger, kMostLinger));
+      }
       lock.lock();
     }
   }
