@@ -32,13 +32,6 @@ __device__ double Widened(float value) {
   return __hiloint2double((bits >> 3) & 0x8FFFFFFF, bits << 29);
 }
 
-// For a value with no sign, in one instruction.
-__device__ double WidenedMagnitude(float value) {
-  uint64_t bits;
-  asm("mul.wide.u32 %0, %1, 0x20000000;" : "=l"(bits) : "r"(__float_as_uint(value)));
-  return BitCast<double>(bits);
-}
-
 // Rounds towards zero, and drops the sign.
 __device__ float Narrowed(double rebiased) {
   return __uint_as_float(__funnelshift_l(__double2loint(rebiased), __double2hiint(rebiased), 3));
@@ -87,13 +80,6 @@ class Centre {
  private:
   double at_[kDim];
 };
-
-// Leaves this lane's point, if it is `dead`, at a distance of 0 from every query.
-__device__ void Blank(bool dead, Lifted (&points)[kLanes], double (&lengths)[2][kLanes]) {
-  if (!dead) return;
-  points[Warp::Current().lane] = {};
-  for (auto& copy : lengths) copy[Warp::Current().lane] = 0;
-}
 
 // A warp takes kTiles x 16 queries, which stay in registers, through a chunk of rows. It lifts 32
 // rows at a time into shared memory.
@@ -148,7 +134,6 @@ __global__ void __launch_bounds__(kBlockThreads, 2)
     __syncwarp();
     staged[slot][warp.lane] = {{point.at[0], point.at[1], point.at[2]}, 1};
     for (auto& copy : lengths[slot]) copy[warp.lane] = point.square * kRebias;
-    if (live != kAllLanes) Blank((live >> warp.lane & 1) == 0, staged[slot], lengths[slot]);
     __syncwarp();
 
     Floats<2 * kTiles> chains;
@@ -157,18 +142,19 @@ __global__ void __launch_bounds__(kBlockThreads, 2)
       const double value = reinterpret_cast<const double*>(&staged[slot][first])[warp.lane];
       const double2 two[2] = {reinterpret_cast<const double2*>(&lengths[slot][0][first])[t],
                               reinterpret_cast<const double2*>(&lengths[slot][1][first])[t]};
+      const float weights[2] = {(live >> 2 * t & 1U << first) != 0 ? 1.0F : 0.0F,
+                                (live >> 2 * t & 2U << first) != 0 ? 1.0F : 0.0F};
 #pragma unroll
       for (int tile = 0; tile < kTiles; ++tile) {
         double squares[4];
         MultiplyAdd(queries[tile], value, two, squares);
         for (int i = 0; i < 4; ++i) {
-          const float root = QuickRoot(Narrowed(squares[i]));
           float& chain = chains.of[2 * tile + i / 2];
-          chain = first == 0 && i % 2 == 0 ? root : chain + root;
+          chain = fmaf(weights[i % 2], QuickRoot(Narrowed(squares[i])), chain);
         }
       }
     }
-    for (int i = 0; i < 2 * kTiles; ++i) sums[i] += WidenedMagnitude(chains.of[i]);
+    for (int i = 0; i < 2 * kTiles; ++i) sums[i] += Widened(chains.of[i]);
   }
 
   wide = __any_sync(kAllLanes, wide);

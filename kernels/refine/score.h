@@ -25,9 +25,15 @@ VERNIER_INLINE void Prefetch(Team team, const T* row, int dim) {
   });
 }
 
+// Some of each list's places.
+struct Picks {
+  uint32_t* slots = nullptr;  // [member][capacity]
+  uint32_t* counts = nullptr;
+  uint32_t capacity = 0;
+};
+
 // Scores every candidate of the lists that did not overflow, and counts those in reach. With
-// `cuts`, it only scores those whose Middle is at or under their list's, and narrows their
-// intervals.
+// `picks`, it scores only those, and narrows their intervals.
 struct ScoreJob {
   Target target;
   Batch batch;
@@ -35,31 +41,32 @@ struct ScoreJob {
   CandidateLists lists;
   int64_t expected = 0;  // Candidates in a list.
 
-  const float* cuts = nullptr;
+  Picks picks = {};
   uint32_t* admitted = nullptr;  // For each member.
   Hit* hits = nullptr;           // If not null, gets one in each candidate's place.
   uint32_t* marks = nullptr;     // If not null, marks the rows in reach.
 
-  VERNIER_INLINE bool sharpens() const { return cuts != nullptr; }
+  VERNIER_INLINE bool sharpens() const { return picks.slots != nullptr; }
 
-  // The first of slot, slot + step, ... that is to be scored, or one past `count`.
-  VERNIER_INLINE uint32_t NextToScore(int32_t member, uint32_t slot, uint32_t step,
-                                      uint32_t count) const {
-    if (!sharpens()) return slot;
-    const float cut = Min(cuts[member], kFloatMax);
-    for (; slot < count; slot += step) {
-      const Candidate candidate = lists.Of(member)[slot];
-      if (candidate.sharp == 0 && candidate.Middle() <= cut) break;
-    }
-    return slot;
+  VERNIER_INLINE uint32_t CountOf(int32_t member) const {
+    if (sharpens()) return Min(picks.counts[member], picks.capacity);
+    return lists.Overflowed(member) ? 0 : lists.Stored(member);
+  }
+
+  VERNIER_INLINE uint32_t SlotOf(int64_t member, uint32_t i) const {
+    return sharpens() ? picks.slots[member * picks.capacity + i] : i;
   }
 
   // Enough teams for a small batch to fill the device, and for the longest list to end in time.
+  // Only a radius makes lists of very different lengths.
   uint32_t TeamsPerList() const {
     constexpr int64_t kBusyTeams = 32768;
     constexpr int64_t kMostInTurn = 128;
+    const int64_t longest = sharpens()                  ? picks.capacity
+                            : batch.goal == Goal::kList ? std::max(2 * expected, lists.capacity / 8)
+                                                        : lists.capacity;
     const int64_t teams = std::max(std::min(CeilDiv(kBusyTeams, members.size), 2 * expected),
-                                   CeilDiv(lists.capacity, kMostInTurn));
+                                   CeilDiv(longest, kMostInTurn));
     return RoundUp(teams, target.points.dim > kShortRow ? 4 : kLanes);
   }
 };
@@ -70,22 +77,21 @@ struct ScoreKernel {
   template <typename Team>
   VERNIER_INLINE void operator()(Team team, int64_t i) const {
     const auto member = static_cast<int32_t>(static_cast<uint32_t>(i) / teams);
-    const uint32_t count = job.lists.Overflowed(member) ? 0 : job.lists.Stored(member);
-    const auto fetch = [&](uint32_t slot) {
-      if (slot >= count) return kNoRow;
-      const int32_t row = job.lists.Of(member)[slot].row;
+    const uint32_t count = job.CountOf(member);
+    const auto fetch = [&](uint32_t turn) {
+      if (turn >= count) return kNoRow;
+      const int32_t row = job.lists.Of(member)[job.SlotOf(member, turn)].row;
       Prefetch(team, job.target.points.Row<T>(row), job.target.points.dim);
       return row;
     };
     uint32_t reached = 0;
-    uint32_t slot = job.NextToScore(member, static_cast<uint32_t>(i) % teams, teams, count);
-    for (int32_t row = fetch(slot); row != kNoRow;) {
-      const uint32_t next_slot = job.NextToScore(member, slot + teams, teams, count);
-      const int32_t next_row = fetch(next_slot);
+    uint32_t turn = static_cast<uint32_t>(i) % teams;
+    for (int32_t row = fetch(turn); row != kNoRow; turn += teams) {
+      const int32_t next = fetch(turn + teams);
       const double distance = Distance(team, member, row);
-      team.Once([&] { reached += Record(member, slot, row, distance) ? 1 : 0; });
-      slot = next_slot;
-      row = next_row;
+      team.Once(
+          [&] { reached += Record(member, job.SlotOf(member, turn), row, distance) ? 1 : 0; });
+      row = next;
     }
     if (reached > 0) AtomicAdd(job.admitted[member], reached);
   }

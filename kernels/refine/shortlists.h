@@ -9,6 +9,7 @@
 //                          member's ceiling.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 
@@ -56,6 +57,30 @@ void SetAsideEarlierPages(Backend& device, Reaches reaches, Members members, Lev
   });
 }
 
+// Picks the candidates that are yet to be scored and whose Middle is at or under their list's cut.
+template <typename Backend>
+void PickLikeliest(Backend& device, Members members, CandidateLists lists, const float* cuts,
+                   Picks picks) {
+  ForEachTeam(device, members.size, [=] VERNIER_KERNEL(auto team, int64_t member) {
+    const float cut = Min(cuts[member], kFloatMax);
+    const int32_t count = lists.Stored(member);
+    uint32_t picked = 0;
+    for (int64_t first = 0; first < count; first += kLanes) {
+      const uint32_t lanes = team.Vote([&](int lane) {
+        const Candidate candidate = lists.Of(member)[Min<int64_t>(first + lane, count - 1)];
+        return first + lane < count && candidate.sharp == 0 && candidate.Middle() <= cut;
+      });
+      team.ForEachLane([&](int lane) {
+        const uint32_t place = picked + CountBits(lanes & ((1U << lane) - 1));
+        if ((lanes >> lane & 1) == 0 || place >= picks.capacity) return;
+        picks.slots[member * picks.capacity + place] = static_cast<uint32_t>(first + lane);
+      });
+      picked += CountBits(lanes);
+    }
+    team.Once([&] { picks.counts[member] = picked; });
+  });
+}
+
 // Runs a pass as its plan says, with no wait for the device.
 struct Shortlists {
   template <typename Backend, typename Pass>
@@ -95,7 +120,12 @@ struct Shortlists {
   void Sharpen(Backend& device, const Levels& levels) const {
     device.Tighten({job.members, job.batch.reaches, {}, job.lists, cuts.data()});
     ScoreJob best = job;
-    best.cuts = cuts.data();
+    best.expected = job.batch.reaches.mean_limit;
+    const int64_t room = std::min(2 * best.expected + kLanes, job.lists.capacity);
+    const Array<uint32_t> picked(device, job.members.size * room);
+    const Array<uint32_t> picked_counts(device, job.members.size);
+    best.picks = {picked.data(), picked_counts.data(), static_cast<uint32_t>(room)};
+    PickLikeliest(device, job.members, job.lists, cuts.data(), best.picks);
     ScoreCandidates(device, best, levels);
   }
 
