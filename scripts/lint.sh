@@ -19,5 +19,9 @@ on_files '*.sh' .ci/run -- shellcheck
 on_files 'tests/*.py' -- ruff check --no-cache --line-length 100
 on_files 'tests/*.py' -- ruff format --no-cache --line-length 100 --check
 on_files 'tests/benchmarks/*.py' -- mypy --ignore-missing-imports --cache-dir "$build/mypy"
-on_files '*.cc' -- --max-args 1 --max-procs "$(scripts/jobs.sh)" \
+
+sources=('*.cc')
+# This file needs LASzip's header, which is optional.
+grep --quiet client/io/laz.cc "$build/compile_commands.json" || sources+=(':!client/io/laz.cc')
+on_files "${sources[@]}" -- --max-args 1 --max-procs "$(scripts/jobs.sh)" \
   clang-tidy-19 -p "$build" --quiet --extra-arg=-Wno-unknown-warning-option
