@@ -23,5 +23,7 @@ on_files 'tests/benchmarks/*.py' -- mypy --ignore-missing-imports --cache-dir "$
 sources=('*.cc')
 # This file needs LASzip's header, which is optional.
 grep --quiet client/io/laz.cc "$build/compile_commands.json" || sources+=(':!client/io/laz.cc')
+# Clang finds a deprecated call inside libstdc++ 12's stable_sort. The build reports our own.
 on_files "${sources[@]}" -- --max-args 1 --max-procs "$(scripts/jobs.sh)" \
-  clang-tidy-19 -p "$build" --quiet --extra-arg=-Wno-unknown-warning-option
+  clang-tidy-19 -p "$build" --quiet --extra-arg=-Wno-unknown-warning-option \
+  --extra-arg=-Wno-deprecated-declarations

@@ -29,6 +29,7 @@ class Receipts {
   static constexpr size_t kKept = 16384;
 
   Receipts() = default;
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor): moving a deque allocates.
   Receipts(Receipts&&) = default;
 
   const Receipt* Find(const std::string& request_id) const;  // Null if there is none.
