@@ -178,7 +178,11 @@ absl::Status Apply(Blocks blocks, Snapshot& set, const Workshop& shop) {
   VERNIER_ASSIGN_OR_RETURN(const Arrangement made, Arrange(blocks, shop.host));
   VERNIER_RETURN_IF_ERROR(Retire(blocks, set, shop.engine));
   if (made.rows() == 0) return absl::OkStatus();
-  const std::optional<size_t> tail = FindTail(set, made.rows(), shop.layout);
+  int64_t text_bytes = 0;
+  for (const Block* block : blocks) {
+    if (!block->deletes) text_bytes += block->string_ids.text_bytes() + block->labels.text_bytes();
+  }
+  const std::optional<size_t> tail = FindTail(set, made.rows(), text_bytes, shop.layout);
   if (!tail) return Load(made, set.metrics(), set, shop);
 
   VERNIER_RETURN_IF_ERROR(Load(made, {}, set, shop));

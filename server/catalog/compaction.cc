@@ -36,19 +36,20 @@ std::vector<Tags::Run> TagsOf(std::span<const kernels::SegmentRows> runs, const 
 
 }  // namespace
 
-std::optional<size_t> FindTail(const Snapshot& set, int64_t rows, const LayoutOptions& layout) {
+std::optional<size_t> FindTail(const Snapshot& set, int64_t rows, int64_t text_bytes,
+                               const LayoutOptions& layout) {
   if (set.segments.empty()) return std::nullopt;
   const size_t smallest = SmallestFirst(set).front();
   rows += set.segments[smallest].count();
-  if (rows > layout.tail_rows || rows * set.schema->row_bytes() > layout.tail_bytes) {
-    return std::nullopt;
-  }
+  const int64_t bytes =
+      rows * set.schema->row_bytes() + text_bytes + set.tags[smallest]->text_bytes();
+  if (rows > layout.tail_rows || bytes > layout.tail_bytes) return std::nullopt;
   return smallest;
 }
 
 std::vector<size_t> PickMerge(const Snapshot& set, const LayoutOptions& layout, int64_t max_bytes) {
   const int64_t max_rows = std::min(max_bytes / set.schema->row_bytes(), kernels::kMaxSegmentRows);
-  const std::optional<size_t> tail = FindTail(set, 1, layout);
+  const std::optional<size_t> tail = FindTail(set, 1, 0, layout);
   const std::vector<size_t> order = SmallestFirst(set);
   // The tail is left to the writes, which would only outdate a merge of it.
   for (size_t first = tail ? 1 : 0; first < order.size(); ++first) {

@@ -16,8 +16,10 @@
 
 namespace vernier::server {
 
-// The segment that `rows` new ones should join, if there is a small enough one.
-std::optional<size_t> FindTail(const Snapshot& set, int64_t rows, const LayoutOptions& layout);
+// The segment that `rows` new ones, with `text_bytes` of string ids and labels, should join, if
+// there is a small enough one.
+std::optional<size_t> FindTail(const Snapshot& set, int64_t rows, int64_t text_bytes,
+                               const LayoutOptions& layout);
 
 // The segments that are most worth merging, with at most `max_bytes` of live rows; or none.
 std::vector<size_t> PickMerge(const Snapshot& set, const LayoutOptions& layout, int64_t max_bytes);

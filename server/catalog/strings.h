@@ -27,6 +27,12 @@ class Strings {
     return std::string_view(text_).substr(begin, ends_[row] - begin);
   }
 
+  // Makes room for that many rows and bytes in all.
+  void Reserve(int64_t rows, int64_t text_bytes) {
+    ends_.reserve(rows);
+    text_.reserve(text_bytes);
+  }
+
   // Rows are set in increasing order.
   void Set(int64_t row, std::string_view text) {
     if (text.empty()) return;

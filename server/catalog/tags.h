@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "kernels/row_mask.h"
 #include "server/budget.h"
@@ -27,7 +28,8 @@ class Tags {
     int64_t count;
   };
 
-  // Copies `runs` end to end. RESOURCE_EXHAUSTED if `host` has no room.
+  // Copies `runs` end to end. RESOURCE_EXHAUSTED if `host` has no room, which is asked before each
+  // allocation, and for the text before any work.
   static absl::StatusOr<std::shared_ptr<const Tags>> Join(std::span<const Run> runs, Budget& host);
 
   const Strings& string_ids() const { return string_ids_; }
@@ -39,20 +41,25 @@ class Tags {
   void Mark(std::string_view label, kernels::RowMask& mask) const;
 
  private:
-  // The rows with one label: as a list, or as a mask if that is smaller.
+  // The rows with one label: `count` entries of `lists_` from `first`, or a mask if that is
+  // smaller.
   struct Holders {
-    std::vector<int32_t> rows;
+    int64_t first = 0;
+    int64_t count = 0;
     std::unique_ptr<kernels::RowMask> mask;
   };
 
-  void Index(int64_t rows);
-  int64_t Bytes() const;
+  absl::Status CountHolders(Budget& host);
+  absl::Status ListHolders(Budget& host, int64_t rows);
 
+  Budget::Lease columns_lease_;  // With `rows_`.
+  Budget::Lease holders_lease_;
+  Budget::Lease lists_lease_;  // With the masks.
   Strings string_ids_;
   Strings labels_;
   absl::flat_hash_map<std::string_view, int32_t> rows_;
   absl::flat_hash_map<std::string_view, Holders> holders_;
-  Budget::Lease lease_;
+  std::vector<int32_t> lists_;
 };
 
 }  // namespace vernier::server

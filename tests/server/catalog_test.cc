@@ -112,6 +112,14 @@ TEST_P(CatalogTest, AWriteThatFitsDoesNotFailForItsCompany) {
   EXPECT_EQ(rig().Read("n"), (Points{{"0", 2}}));
 }
 
+TEST_P(CatalogTest, ASmallWriteDoesNotCopyTheLongLabelsBeforeIt) {
+  test::CatalogRig narrow(engine(), {.tail_bytes = 1000});
+  ASSERT_TRUE(narrow.Start().ok() && narrow.Create("n").ok());
+  ASSERT_TRUE(narrow.Make({"n", Points(10, {"", 1, std::string(200, 'x')})}).ok());
+  EXPECT_EQ(narrow.Make({"n", {{"", 2}}}).value().set->segments.size(), 2);
+  EXPECT_EQ(narrow.Make({"n", {{"", 3}}}).value().set->segments.size(), 2);
+}
+
 TEST_P(CatalogTest, ARequestIdOutlivesReplacementCheckpointAndRestart) {
   const Change first = {"n", {{"", 1}}, kUpsert, "once"};
   Make({"n", Range(0, 3)});
