@@ -1,4 +1,6 @@
 // What a Set does in the background.
+#include <malloc.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -14,6 +16,13 @@ namespace vernier::server {
 namespace {
 
 constexpr std::chrono::seconds kMergeBackoff(30);
+
+// glibc keeps what is freed for the thread that allocated it, where no budget counts it.
+void ReturnFreedMemory([[maybe_unused]] int64_t freed_bytes) {
+#ifdef __GLIBC__
+  if (freed_bytes >= 16 << 20) malloc_trim(0);
+#endif
+}
 
 }  // namespace
 
@@ -45,7 +54,11 @@ void Set::RunMerge() {
   turn.unlock();
 
   int64_t bytes = 0;
-  for (const size_t pick : picks) bytes += set->segments[pick].count() * set->schema->row_bytes();
+  int64_t text_bytes = 0;
+  for (const size_t pick : picks) {
+    bytes += set->segments[pick].count() * set->schema->row_bytes();
+    text_bytes += set->tags[pick]->text_bytes();
+  }
   const absl::Status status = picks.empty() || stop_.stop_requested()
                                   ? absl::OkStatus()
                                   : CatchOutOfMemory([&] { return TryMerge(*set, picks); });
@@ -53,6 +66,7 @@ void Set::RunMerge() {
     spdlog::warn("Could not compact the set {}: {}", Quote(set->schema->name), status.ToString());
   }
   set.reset();  // Frees the old segments while writes can still go on.
+  if (status.ok()) ReturnFreedMemory(text_bytes);
 
   turn.lock();
   if (!status.ok()) {
