@@ -34,7 +34,7 @@ bool TakesLinearTime(const ReduceRequest& request);
 // sizes, and changes nothing. Once the device has failed for good, every call is UNAVAILABLE; any
 // other fault is INTERNAL.
 //
-// Thread-safe. Calls of one kind take turns, and the kinds run side by side: queries; bitmaps;
+// Thread-safe. Two queries run at a time. Other calls take turns with their own kind only: bitmaps;
 // copies of rows; and segments of up to 8 MiB, of up to 64 MiB, and of more. The engine must
 // outlive its segments and bitmaps.
 class Engine {
