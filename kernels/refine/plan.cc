@@ -81,21 +81,28 @@ class Model {
   double score_;
 };
 
+// The quickest of `best` and the plans that begin with one row in `stride`.
+FilterPlan Quicker(FilterPlan best, const Model& model, const FilterCosts& filter, double rank,
+                   int stride, bool sampled) {
+  for (int rounds = 1; rounds <= (filter.in_rounds && stride > 1 ? kMaxRounds : 1); ++rounds) {
+    for (const bool sharpens : {false, true}) {
+      // Planning is part of a small search's latency, so it skips what cannot win.
+      const int steps = (sharpens ? 3 : 1) * rounds + (stride > 1 ? 1 : 0);
+      if (model.Nanoseconds(1, steps, 0, 0) >= best.nanoseconds) break;
+      const FilterPlan plan = model.Nearest(rank, stride, sampled, rounds, sharpens);
+      if (plan.nanoseconds < best.nanoseconds) best = plan;
+    }
+  }
+  return best;
+}
+
 FilterPlan QuickestNearest(const Model& model, const FilterCosts& filter, const Reaches& reaches) {
   const auto rank = static_cast<double>(reaches.mean_limit + 1);
   // A query with a far longer limit than the rest overflows, and runs again without them.
   const double highest = std::min<double>(reaches.max_limit + 1, 4 * rank);
   FilterPlan best = model.Nearest(rank, 1, false, 1, false);
   const auto consider = [&](int stride, bool sampled) {
-    for (int rounds = 1; rounds <= (filter.in_rounds && stride > 1 ? kMaxRounds : 1); ++rounds) {
-      for (const bool sharpens : {false, true}) {
-        // Planning is part of a small search's latency, so it skips what cannot win.
-        const int steps = (sharpens ? 3 : 1) * rounds + (stride > 1 ? 1 : 0);
-        if (model.Nanoseconds(1, steps, 0, 0) >= best.nanoseconds) break;
-        const FilterPlan plan = model.Nearest(rank, stride, sampled, rounds, sharpens);
-        if (plan.nanoseconds < best.nanoseconds) best = plan;
-      }
-    }
+    best = Quicker(best, model, filter, rank, stride, sampled);
   };
   for (int stride = std::bit_floor(std::min<uint64_t>(kMaxStride, filter.tiles)); stride > 0;
        stride /= 2) {

@@ -41,9 +41,9 @@ Array<double> TransformedSample(Device& device, PointsView points, const Formula
   for (int64_t i = 0; i < count; ++i) {
     // One from each stretch, at a place that no period in the rows will match.
     const int64_t first = i * points.rows / count;
+    const int64_t length = (i + 1) * points.rows / count - first;
     const double share = std::fmod(static_cast<double>(i) * std::numbers::phi, 1);
-    rows[i] = first + static_cast<int64_t>(
-                          share * static_cast<double>((i + 1) * points.rows / count - first));
+    rows[i] = first + static_cast<int64_t>(share * static_cast<double>(length));
   }
   PointsView sample = points.Slice(0, count);
   const Array<std::byte> gathered(device, sample.bytes());

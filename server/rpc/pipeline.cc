@@ -16,7 +16,10 @@ constexpr int64_t kMaxUnsentBytes = 4 << 20;
 }  // namespace
 
 void Pipeline::Start() {
-  if (const absl::Status admitted = call_->Admit(); !admitted.ok()) return Close(ToGrpc(admitted));
+  if (const absl::Status admitted = call_->Admit(); !admitted.ok()) {
+    Close(ToGrpc(admitted));
+    return;
+  }
   // The client has no reason to end an idle stream, which would hold the server for its grace.
   on_draining_.emplace(call_->runtime().draining.get_token(), [weak = weak_from_this()] {
     if (const auto self = weak.lock()) self->Close({grpc::UNAVAILABLE, "The server is stopping."});
@@ -58,7 +61,10 @@ void Pipeline::OnRead(bool ok) {
   Lock lock(mutex_);
   reading_ = false;
   if (!ok && !ending_) ending_ = grpc::Status::OK;
-  if (ending_) return Advance(std::move(lock));
+  if (ending_) {
+    Advance(std::move(lock));
+    return;
+  }
   ++parsing_;
   Advance(std::move(lock));
 
@@ -71,7 +77,8 @@ void Pipeline::OnRead(bool ok) {
   if (fresh.size() == 1 && waiting_.empty() && HasRoom()) {
     ++running_;
     Advance(std::move(lock));
-    return Run(std::move(fresh.front()), Scheduler::Thread::kSpare);
+    Run(std::move(fresh.front()), Scheduler::Thread::kSpare);
+    return;
   }
   waiting_.splice(waiting_.end(), fresh);
   StartWaiting(std::move(lock));

@@ -79,9 +79,9 @@ class Answers {
  private:
   void Seal() {
     auto* owned = new std::string(std::move(bytes_));
-    messages_.push_back(grpc::Slice(
+    messages_.emplace_back(
         owned->data(), owned->size(), [](void* sent) { delete static_cast<std::string*>(sent); },
-        owned));
+        owned);
   }
 
   v1::PipelineResponse one_;
@@ -161,7 +161,7 @@ class Bundled final : public Responder<Response> {
     if (all.has_header()) header_ = all.header();
     header_.set_query_count(1);
     Answers answers;
-    Response& own = PartOf<Response>(answers.next());
+    auto& own = PartOf<Response>(answers.next());
     for (ListCutter cutter(all.lists()); !cutter.done(); answers.Add()) {
       answers.next().set_tag(bundle_[cutter.query()]->tag());
       cutter.Next(*own.mutable_lists());
@@ -171,7 +171,8 @@ class Bundled final : public Responder<Response> {
     }
     if (!sent) {
       std::move(answers).SendOn(*message_->pipeline);
-      return message_->pipeline->Retire();
+      message_->pipeline->Retire();
+      return;
     }
     const bool begun = all.lists().continues();
     const int64_t answered = all.lists().first_query() + all.lists().sizes_size() - (begun ? 1 : 0);
@@ -188,7 +189,8 @@ class Bundled final : public Responder<Response> {
     Pipeline& pipeline = *message_->pipeline;
     if (!absl::IsInvalidArgument(status) && !absl::IsOutOfRange(status) &&
         !absl::IsDeadlineExceeded(status)) {
-      return Conclude(pipeline, open, status);
+      Conclude(pipeline, open, status);
+      return;
     }
     const size_t begun = begun_ ? 1 : 0;
     absl::StatusOr<Pipeline::Starters> again = CatchOutOfMemory([&] {
@@ -197,7 +199,10 @@ class Bundled final : public Responder<Response> {
         each->push_back(StarterOf(message_, {query}));
       return each;
     });
-    if (!again.ok()) return Conclude(pipeline, open, again.status());
+    if (!again.ok()) {
+      Conclude(pipeline, open, again.status());
+      return;
+    }
     Conclude(pipeline, open.first(begun), status, *std::move(again));
   }
 
@@ -209,7 +214,7 @@ class Bundled final : public Responder<Response> {
 };
 
 template <typename Response, typename Request>
-void Start(const std::shared_ptr<Message>& message, Queries group, v1::TaggedQuery& query,
+void Start(const std::shared_ptr<Message>& message, Queries&& group, v1::TaggedQuery& query,
            const Request& request, Thread thread) {
   std::shared_ptr<Responder<Response>> responder;
   if constexpr (requires(Response response) { response.lists(); }) {
@@ -227,20 +232,21 @@ Pipeline::Starter StarterOf(std::shared_ptr<Message> message, Queries group) {
   return [message = std::move(message), group = std::move(group), query](Thread thread) mutable {
     switch (query->query_case()) {
       case v1::TaggedQuery::kNearest:
-        return Start<v1::NearestResponse>(message, std::move(group), *query, query->nearest(),
-                                          thread);
+        Start<v1::NearestResponse>(message, std::move(group), *query, query->nearest(), thread);
+        break;
       case v1::TaggedQuery::kRadius:
-        return Start<v1::RadiusResponse>(message, std::move(group), *query, query->radius(),
-                                         thread);
+        Start<v1::RadiusResponse>(message, std::move(group), *query, query->radius(), thread);
+        break;
       case v1::TaggedQuery::kMatrix:
-        return Start<v1::MatrixResponse>(message, std::move(group), *query, query->matrix(),
-                                         thread);
+        Start<v1::MatrixResponse>(message, std::move(group), *query, query->matrix(), thread);
+        break;
       case v1::TaggedQuery::kReduce:
-        return Start<v1::ReduceResponse>(message, std::move(group), *query, query->reduce(),
-                                         thread);
+        Start<v1::ReduceResponse>(message, std::move(group), *query, query->reduce(), thread);
+        break;
       case v1::TaggedQuery::QUERY_NOT_SET:
-        return Conclude(*message->pipeline, group,
-                        InvalidField("A query needs one of nearest, radius, matrix and reduce."));
+        Conclude(*message->pipeline, group,
+                 InvalidField("A query needs one of nearest, radius, matrix and reduce."));
+        break;
     }
   };
 }

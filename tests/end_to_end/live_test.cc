@@ -153,12 +153,12 @@ TEST_P(LiveTest, PipedQueriesEachKeepTheirOwnFilter) {
 TEST_P(LiveTest, RowsAndLongStringIdsSpanMessagesOfAtMostOneMebibyte) {
   const PointSet wide = Generate(Gaussian, kFloat64, 2, 200'000, /*seed=*/1);
   call().Load("wide", wide);
-  const double* values = wide.view().Row<double>(0);
+  const auto* values = wide.view().Row<double>(0);
   EXPECT_TRUE(call().Read("set: 'wide'").entries == std::vector(values, values + 400'000));
 
   constexpr int kRows = 4500;
   ASSERT_THAT(call().Create(kStrings), Succeeds());
-  v1::WritePointsRequest message = Parse<v1::WritePointsRequest>("header { set: 'line' }");
+  auto message = Parse<v1::WritePointsRequest>("header { set: 'line' }");
   std::vector<std::string> ids;
   for (int row = 0; row < kRows; ++row) {
     ids.push_back(std::to_string(row));

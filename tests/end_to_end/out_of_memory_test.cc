@@ -19,7 +19,8 @@ thread_local bool is_test_thread = false;
 
 // Inlined, the pair would look to the compiler like `new` with `free`.
 [[gnu::noinline]] void* operator new(size_t size) {
-  if (size >= kLarge && !is_test_thread && allocations_left > 0 && --allocations_left == 0) {
+  if (size >= kLarge && !is_test_thread && allocations_left > 0 &&
+      allocations_left.fetch_sub(1) == 1) {
     throw std::bad_alloc();
   }
   if (void* memory = std::malloc(size)) return memory;
@@ -65,7 +66,7 @@ TEST_P(OutOfMemoryTest, FailsTheCallAndNotTheProcess) {
   Restart({.slices = {.min_queries = 19000}});
   call().Load("line", Line(3));
   call().Load("many", Line(20'000));
-  v1::PipelineRequest piped = Parse<v1::PipelineRequest>("queries { nearest { k: 3 } }");
+  auto piped = Parse<v1::PipelineRequest>("queries { nearest { k: 3 } }");
   v1::NearestRequest& nearest = *piped.mutable_queries(0)->mutable_nearest();
   nearest.mutable_data()->set_set("line");
   nearest.mutable_queries()->set_set("many");

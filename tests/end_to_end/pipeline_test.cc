@@ -139,6 +139,7 @@ TEST_P(PipelineTest, AFloodIsShedInBoundedMemoryAndTheCallGoesOn) {
   call().Load("line", Line(3));
   constexpr int kEach = 100;
   std::vector<Proto<v1::PipelineRequest>> messages;
+  messages.reserve(100);
   for (int i = 0; i < 100; ++i) messages.emplace_back(Copies(At(0, "1"), i * kEach, kEach));
   std::future<Answers> flood;
   int64_t waiting = 0;

@@ -64,19 +64,19 @@ void CheckShape(const PointFile& file) {
 }
 
 void Fuzz(std::string_view bytes, const ReadOptions& options) {
-  static const Paths kPaths;
-  std::ofstream(kPaths.file, std::ios::binary) << bytes;
-  const absl::StatusOr<PointFile> file = ReadPoints(kPaths.file, options);
+  static const Paths paths;
+  std::ofstream(paths.file, std::ios::binary) << bytes;
+  const absl::StatusOr<PointFile> file = ReadPoints(paths.file, options);
   if (file.ok()) CheckShape(*file);
 
   int ends[2];
   Require(pipe2(ends, O_NONBLOCK) == 0);
   const bool fits = write(ends[1], bytes.data(), bytes.size()) == std::ssize(bytes);
-  dup2(ends[0], kPaths.descriptor);
+  dup2(ends[0], paths.descriptor);
   close(ends[0]);
   close(ends[1]);
   if (!fits) return;
-  const absl::StatusOr<PointFile> piped = ReadPoints(kPaths.pipe, options);
+  const absl::StatusOr<PointFile> piped = ReadPoints(paths.pipe, options);
   Require(piped.ok() == file.ok());
   if (!file.ok()) return;
   Require(std::ranges::equal(file->points.bytes(), piped->points.bytes()));

@@ -109,9 +109,9 @@ class Target {
 };
 
 absl::Status Try(char type, const grpc::ByteBuffer& bytes) {
-  static const auto kEngine = kernels::Engine::Create({}, {.memory_bytes = 256 << 20}).value();
+  static const auto engine = kernels::Engine::Create({}, {.memory_bytes = 256 << 20}).value();
   spdlog::set_level(spdlog::level::off);
-  Target target(*kEngine);
+  Target target(*engine);
   if (type == 'c') return target.Try<v1::CreateSetRequest>(bytes);
   if (type == 'w') return target.Try<v1::WritePointsRequest>(bytes);
   if (type == 'd') return target.Try<v1::DeletePointsRequest>(bytes);

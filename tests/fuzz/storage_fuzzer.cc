@@ -67,9 +67,9 @@ void PutFiles(const std::string& input, FakeDisk& disk) {
 }
 
 void Try(const std::string& input) {
-  static const auto kEngine = kernels::Engine::Create({}).value();
+  static const auto engine = kernels::Engine::Create({}).value();
   spdlog::set_level(spdlog::level::off);
-  CatalogRig rig(*kEngine, {.tail_rows = 2, .window_bytes = 1 << (input.size() / 2 % 16)});
+  CatalogRig rig(*engine, {.tail_rows = 2, .window_bytes = 1 << (input.size() / 2 % 16)});
   PutFiles(input, rig.disk());
   const auto before = rig.disk().Files();
   const bool started = rig.Start().ok();

@@ -9,6 +9,7 @@
 #include <thread>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "client/io/row_reader.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
@@ -62,7 +63,7 @@ TEST(StreamTest, ABatchMayEndAnywhereInARow) {
   const std::string tail = "\r\n3,4,\"b\r\n\"\"c\"\r\n5,?,d\r\n";
   for (int64_t inside = 0; inside < 17; ++inside) {
     const std::string filler(kBatchBytes - std::ssize(rows) - 2 - inside, '-');
-    EXPECT_THAT(Refusal(ReadAs("a.csv", "x,y,n\r\n" + rows + "# " + filler + tail)),
+    EXPECT_THAT(Refusal(ReadAs("a.csv", absl::StrCat("x,y,n\r\n", rows, "# ", filler, tail))),
                 HasSubstr("line 205, column \"y\""));
   }
 }

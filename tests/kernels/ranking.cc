@@ -1,6 +1,7 @@
 #include "tests/kernels/ranking.h"
 
 #include <algorithm>
+#include <functional>
 #include <iterator>
 #include <stdexcept>
 #include <string>
@@ -51,7 +52,7 @@ List InReach(const List& ranked, const Reach& reach, const Layout& layout) {
       list.push_back(neighbor);
     }
   }
-  if (!layout.ids.empty()) std::sort(list.begin(), list.end());  // Ties go by id, not by row.
+  if (!layout.ids.empty()) std::ranges::sort(list, std::less());  // Ties go by id, not by row.
   return list;
 }
 

@@ -26,8 +26,8 @@ absl::Status Succeed(kernels::Engine& /*engine*/) { return absl::OkStatus(); }
 
 // An empty set, whose searches the engine answers without its threads.
 Search SearchOf(int64_t queries) {
-  static const auto kEmpty = std::make_shared<Snapshot>(Snapshot{std::make_shared<Schema>()});
-  return {.data = kEmpty,
+  static const auto empty = std::make_shared<Snapshot>(Snapshot{std::make_shared<Schema>()});
+  return {.data = empty,
           .queries = {kernels::PointsView{.rows = queries}},
           .reaches = {{}},
           .count = queries};
