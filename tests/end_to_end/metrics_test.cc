@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "tests/end_to_end/named_metrics.h"
 #include "tests/end_to_end/service_test.h"
 #include "tests/support/generate.h"
 #include "tests/support/oracle.h"
@@ -46,16 +47,8 @@ TEST_P(MetricsTest, EachKindReachesEveryQuery) {
   std::vector<double> matrix(25, 0.5);
   for (int64_t axis = 0; axis < 5; ++axis) matrix[axis * 6] = 2;
 
-  const std::vector<std::pair<std::string, kernels::Metric>> metrics = {
-      {"EUCLIDEAN", {MetricKind::kEuclidean}},
-      {"SQEUCLIDEAN", {MetricKind::kSquaredEuclidean}},
-      {"CITYBLOCK", {MetricKind::kCityblock}},
-      {"CHEBYSHEV", {MetricKind::kChebyshev}},
-      {"MINKOWSKI p: 3", {MetricKind::kMinkowski, 3}},
-      {"COSINE", {MetricKind::kCosine}},
-      {"CORRELATION", {MetricKind::kCorrelation}},
-      {"DOT", {MetricKind::kDot}},
-      {"HAVERSINE", {MetricKind::kHaversine}},
+  NamedMetrics metrics = BasicMetrics();
+  const NamedMetrics others = {
       {"SPEARMAN", {MetricKind::kSpearman}},
       {"CANBERRA", {MetricKind::kCanberra}},
       {"BRAYCURTIS", {MetricKind::kBrayCurtis}},
@@ -69,6 +62,7 @@ TEST_P(MetricsTest, EachKindReachesEveryQuery) {
       {absl::StrCat("MAHALANOBIS inverse_covariance: [", absl::StrJoin(matrix, ","), "]"),
        {.kind = MetricKind::kMahalanobis,
         .whitening = Whitening::FromInverseCovariance(matrix).value()}}};
+  metrics.insert(metrics.end(), others.begin(), others.end());
   ASSERT_EQ(metrics.size(), v1::MetricKind_MAX);
 
   for (const auto& [text, metric] : metrics) {

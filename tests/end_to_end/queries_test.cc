@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "tests/end_to_end/named_metrics.h"
 #include "tests/end_to_end/service_test.h"
 #include "tests/support/generate.h"
 #include "tests/support/oracle.h"
@@ -15,7 +16,6 @@
 namespace vernier::test {
 namespace {
 
-using kernels::MetricKind;
 using ::testing::ElementsAre;
 using ::testing::ElementsAreArray;
 using ::testing::IsEmpty;
@@ -55,17 +55,7 @@ TEST_P(QueriesTest, ASmallAnswerIsOneMessageThatNamesItsVersion) {
 TEST_P(QueriesTest, EveryMetricAgreesWithTheOracle) {
   const PointSet points = Generate(Gaussian, kFloat64, 40, 2, /*seed=*/1);
   call().Load("set", points);
-  for (const auto& [name, metric] : std::vector<std::pair<std::string, kernels::Metric>>{
-           {"EUCLIDEAN", {MetricKind::kEuclidean}},
-           {"SQEUCLIDEAN", {MetricKind::kSquaredEuclidean}},
-           {"CITYBLOCK", {MetricKind::kCityblock}},
-           {"CHEBYSHEV", {MetricKind::kChebyshev}},
-           {"MINKOWSKI p: 3", {MetricKind::kMinkowski, 3}},
-           {"COSINE", {MetricKind::kCosine}},
-           {"CORRELATION", {MetricKind::kCorrelation}},
-           {"DOT", {MetricKind::kDot}},
-           {"HAVERSINE", {MetricKind::kHaversine}},
-       }) {
+  for (const auto& [name, metric] : BasicMetrics()) {
     const Answer answer =
         call().Nearest("data { set: 'set' } k: 40 metric { kind: METRIC_KIND_" + name + " }");
     ASSERT_EQ(answer.lists.at(7).size(), 40) << name;
