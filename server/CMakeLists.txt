@@ -3,45 +3,8 @@ find_path(VERNIER_GRPC_PROTO_DIR grpc/health/v1/health.proto PATH_SUFFIXES share
 vernier_add_proto_library(vernier_health_proto "${VERNIER_GRPC_PROTO_DIR}"
                           grpc/health/v1/health.proto)
 
-vernier_add_proto_library(vernier_format_proto "${PROJECT_SOURCE_DIR}" server/storage/format.proto)
-add_library(vernier_storage STATIC
-  storage/data_directory.cc
-  storage/file_system.cc
-  storage/record_file.cc
-  storage/set_files.cc)
-target_link_libraries(vernier_storage
-  PUBLIC vernier_format_proto absl::statusor
-  PRIVATE absl::str_format absl::strings PkgConfig::xxhash TBB::tbb)
-
-set(catalog_sources
-  budget.cc
-  catalog/apply.cc
-  catalog/catalog.cc
-  catalog/compaction.cc
-  catalog/filter.cc
-  catalog/filter_cache.cc
-  catalog/journal.cc
-  catalog/listing.cc
-  catalog/numbering.cc
-  catalog/receipts.cc
-  catalog/records.cc
-  catalog/recovery.cc
-  catalog/set.cc
-  catalog/set_upkeep.cc
-  catalog/snapshot.cc
-  catalog/tags.cc
-  errors.cc
-  thread_pool.cc)
-add_library(vernier_catalog STATIC ${catalog_sources})
-# Its files are small beside the headers that they share, so they compile far faster as one.
-set_target_properties(vernier_catalog PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-target_link_libraries(vernier_catalog
-  PUBLIC vernier_kernels vernier_proto vernier_storage absl::flat_hash_map spdlog::spdlog
-         Threads::Threads
-  PRIVATE absl::cord absl::strings TBB::tbb)
-# Never built: it gives clang-tidy and editors a compile command for each of those files.
-add_library(vernier_catalog_files OBJECT EXCLUDE_FROM_ALL ${catalog_sources})
-target_link_libraries(vernier_catalog_files PRIVATE vernier_catalog TBB::tbb)
+add_subdirectory(storage)
+add_subdirectory(catalog)
 
 add_library(vernier_server STATIC
   rpc/bundle.cc
