@@ -75,6 +75,7 @@ struct Options {
 
   std::string listen = "127.0.0.1:7450";  // Port 0 picks a free one.
   std::string data_directory;
+  bool follow = false;  // Another server writes to the directory, and this one only reads it.
   // For the network, and as many again for launches and their results. More than there are lanes.
   int threads = std::clamp<int>(std::thread::hardware_concurrency() / 2, 4, 16);
   int max_calls = 4096;  // Streaming calls open at once.

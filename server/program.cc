@@ -72,6 +72,15 @@ void AddFlags(CLI::App& app, Flags& flags) {
   app.add_option("--data-dir", options.data_directory, "Where the sets are kept")
       ->envname("VERNIER_DATA_DIR")
       ->option_text("DIR=" + options.data_directory);
+  app.add_option_function<std::string>(
+         "--follow",
+         [&options](const std::string& directory) {
+           options.data_directory = directory;
+           options.follow = true;
+         },
+         "Serve, read-only, the sets that another server keeps there")
+      ->envname("VERNIER_FOLLOW")
+      ->option_text("DIR");
   app.add_option("--backend", flags.backend, "Where to compute; auto prefers the GPU")
       ->envname("VERNIER_BACKEND")
       ->option_text("auto|cuda|cpu")

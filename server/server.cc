@@ -65,8 +65,9 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(kernels::Engine& engine,
     EnableHealthAndReflection();
     KeepFreedMemory();
   });
-  VERNIER_ASSIGN_OR_RETURN(auto directory,
-                           storage::DataDirectory::Open(files, options.data_directory));
+  VERNIER_ASSIGN_OR_RETURN(
+      auto directory, options.follow ? storage::DataDirectory::Follow(files, options.data_directory)
+                                     : storage::DataDirectory::Open(files, options.data_directory));
   auto state = std::make_unique<State>(engine, std::move(directory), options);
   VERNIER_RETURN_IF_ERROR(state->runtime.catalog.Load());
 

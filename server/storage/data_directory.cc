@@ -37,6 +37,13 @@ absl::StatusOr<DataDirectory> DataDirectory::Open(FileSystem& files, const std::
   return directory;
 }
 
+absl::StatusOr<DataDirectory> DataDirectory::Follow(FileSystem& files, const std::string& path) {
+  DataDirectory directory;
+  directory.files_ = &files;
+  directory.sets_ = std::filesystem::path(path) / "sets";
+  return directory;
+}
+
 absl::StatusOr<std::vector<DataDirectory::Found>> DataDirectory::Scan() const {
   VERNIER_ASSIGN_OR_RETURN(std::vector<std::string> entries, files_->List(sets_));
   std::ranges::sort(entries);

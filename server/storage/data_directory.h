@@ -22,6 +22,8 @@ class DataDirectory {
 
   // Creates the directory and its parents if need be. FAILED_PRECONDITION if it is in use.
   static absl::StatusOr<DataDirectory> Open(FileSystem& files, const std::string& path);
+  // Takes no lock and changes nothing.
+  static absl::StatusOr<DataDirectory> Follow(FileSystem& files, const std::string& path);
 
   // Opens every set, by UUID, and removes the remains of unfinished creations and deletions. If any
   // file is of a newer format, that is FAILED_PRECONDITION and nothing is touched.
