@@ -15,6 +15,8 @@ add_subdirectory(kernels)
 add_subdirectory(server)
 add_subdirectory(client)
 
+include(VernierInstall)
+
 if(VERNIER_TESTS)
   enable_testing()
   add_subdirectory(tests)
