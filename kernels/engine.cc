@@ -87,6 +87,8 @@ std::string Engine::Describe() const { return lanes_->Describe(); }
 
 absl::Status Engine::health() const { return lanes_->health(); }
 
+std::vector<DeviceReport> Engine::Report() const { return {lanes_->Report()}; }
+
 MemoryUse Engine::memory() const { return lanes_->budget().use(); }
 
 absl::Status Engine::CheckRoom(int64_t bytes) const { return lanes_->budget().CheckRoom(bytes); }

@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -50,6 +51,9 @@ class Engine {
 
   // OK until the device fails for good, and then why it did.
   absl::Status health() const;
+
+  // One for each device, in the order of the options.
+  std::vector<DeviceReport> Report() const;
 
   MemoryUse memory() const;
   // RESOURCE_EXHAUSTED if segments could not now grow by `bytes`. It reserves nothing.

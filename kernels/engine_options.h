@@ -4,13 +4,19 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 
 namespace vernier::kernels {
 
 struct EngineOptions {
-  // The most device memory to hold. If 0, what the device has free, less a margin.
+  // The GPUs to use, as CUDA numbers them. A number given twice makes two logical devices, and on
+  // the CPU each number makes one. If there are none: every GPU that the process sees, or the CPU.
+  std::vector<int> devices = {0};
+
+  // The most memory to hold on each device. If 0, what the device has free, less a margin.
   int64_t memory_bytes = 0;
 
   // The device has hung if one step of a call takes this long. If 0, a minute on a GPU and ten on
@@ -32,6 +38,12 @@ struct MemoryUse {
   int64_t resident_limit = 0;  // The rest of `limit` is kept for queries.
   int64_t resident = 0;        // Segments, and what building one has reserved.
   int64_t working = 0;         // Queries, bitmaps and copies of rows. May use all that is free.
+};
+
+struct DeviceReport {
+  std::string name;
+  MemoryUse memory;
+  std::chrono::nanoseconds busy{0};  // With at least one call running on it, since it was opened.
 };
 
 }  // namespace vernier::kernels

@@ -128,6 +128,13 @@ Lanes::~Lanes() = default;
 
 std::string Lanes::Describe() const { return lanes_.front()->device().Describe(); }
 
+DeviceReport Lanes::Report() const {
+  DeviceReport report{Describe(), budget_.use()};
+  const std::scoped_lock lock(mutex_);
+  report.busy = occupied_ > 0 ? busy_ + (Clock::now() - busy_since_) : busy_;
+  return report;
+}
+
 absl::Status Lanes::health() const {
   const std::scoped_lock lock(mutex_);
   return health_;
@@ -174,7 +181,9 @@ Lanes::Lane* Lanes::Occupy(LaneKind kind) {
   std::unique_lock lock(mutex_);
   for (; health_.ok(); changed_.wait(lock)) {
     for (const auto& lane : lanes_) {
-      if (lane->TryOccupy(kind)) return lane.get();
+      if (!lane->TryOccupy(kind)) continue;
+      if (occupied_++ == 0) busy_since_ = Clock::now();
+      return lane.get();
     }
   }
   return nullptr;
@@ -183,6 +192,7 @@ Lanes::Lane* Lanes::Occupy(LaneKind kind) {
 void Lanes::Vacate(Lane& lane) {
   const std::scoped_lock lock(mutex_);
   lane.Vacate();
+  if (--occupied_ == 0) busy_ += Clock::now() - busy_since_;
   changed_.notify_all();
 }
 

@@ -2,6 +2,7 @@
 // the device still answers.
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <cstdint>
 #include <memory>
@@ -53,10 +54,12 @@ class Lanes {
   }
 
   std::string Describe() const;
+  DeviceReport Report() const;
   absl::Status health() const;
   const MemoryBudget& budget() const { return budget_; }
 
  private:
+  using Clock = std::chrono::steady_clock;
   class Lane;
 
   Lanes(std::vector<std::unique_ptr<Device>> devices, EngineOptions options);
@@ -74,9 +77,12 @@ class Lanes {
   MemoryBudget budget_;
   std::vector<std::unique_ptr<Lane>> lanes_;
 
-  mutable std::mutex mutex_;  // Guards health_, and which lanes are busy.
+  mutable std::mutex mutex_;  // Guards what follows, and which lanes are busy.
   std::condition_variable changed_;
   absl::Status health_;
+  int occupied_ = 0;
+  Clock::time_point busy_since_;  // If a lane is occupied.
+  Clock::duration busy_{0};       // Before that.
 
   // Two threads, since returning memory may itself hang. Last, so that they stop first.
   std::jthread watchdog_;

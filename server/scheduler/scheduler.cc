@@ -34,10 +34,23 @@ void Complete(Entries entries) {
   }
 }
 
+uint32_t CountQueries(const Entries& launch) {
+  uint32_t queries = 0;
+  for (const Entry& entry : launch) queries += QueriesOf(entry.job.slice);
+  return queries;
+}
+
+void Report(const Entries& launch, Clock::time_point start, LaunchObserver& observer) {
+  for (const Entry& entry : launch) {
+    if (!entry.job.resumes) observer.Waited(start - entry.since, entry.job.origin.requests);
+  }
+  if (const uint32_t queries = CountQueries(launch); queries > 0) observer.Searched(queries);
+}
+
 }  // namespace
 
-Scheduler::Scheduler(kernels::Engine& engine, const Options& options)
-    : engine_(engine), queue_(options.slices, options.queue) {
+Scheduler::Scheduler(kernels::Engine& engine, const Options& options, LaunchObserver* observer)
+    : engine_(engine), observer_(observer), queue_(options.slices, options.queue) {
   for (int i = 0; i < options.threads; ++i) workers_.emplace_back([this] { Work(); });
 }
 
@@ -116,6 +129,7 @@ bool Scheduler::Launch(Lock& lock) {
     entry.outcome = launch.front().outcome;
     entry.alone = launch.size() == 1;
   }
+  if (observer_ != nullptr) Report(launch, start, *observer_);
 
   lock.lock();
   const Clock::time_point end = Clock::now();
@@ -143,8 +157,7 @@ absl::Status Scheduler::Run(Entries& launch) {
 }
 
 void Scheduler::Count(const Entries& launch) {
-  uint32_t queries = 0;
-  for (const Entry& entry : launch) queries += QueriesOf(entry.job.slice);
+  const uint32_t queries = CountQueries(launch);
   if (queries == 0) return;
   ++counters_.launches;
   counters_.queries += queries;

@@ -13,6 +13,7 @@
 #include "absl/status/status.h"
 #include "kernels/engine.h"
 #include "server/options.h"
+#include "server/scheduler/observer.h"
 #include "server/scheduler/queue.h"
 #include "server/scheduler/work.h"
 
@@ -35,7 +36,8 @@ class Scheduler {
   // Whether the thread that submits a job has the time to run it, which saves waking another.
   enum class Thread : uint8_t { kBusy, kSpare };
 
-  Scheduler(kernels::Engine& engine, const Options& options);
+  // `observer`, if there is one, must outlive the scheduler.
+  Scheduler(kernels::Engine& engine, const Options& options, LaunchObserver* observer = nullptr);
   ~Scheduler();  // Runs what is still queued first, and whatever that submits.
 
   // Queues `job`. Its `done` then runs exactly once, with no lock held, and must neither block nor
@@ -63,6 +65,7 @@ class Scheduler {
   void WakeIfNeeded();
 
   kernels::Engine& engine_;
+  LaunchObserver* observer_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
