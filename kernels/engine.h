@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -75,6 +76,10 @@ class Engine {
 
   // Draws on the queries' share of memory, so that a full device can still filter and delete.
   absl::StatusOr<std::shared_ptr<const Bitmap>> LoadBitmap(RowMask mask);
+  absl::StatusOr<std::shared_ptr<const Bitmap>> LoadBitmap(const Segment& /*segment*/,
+                                                           RowMask mask) {
+    return LoadBitmap(std::move(mask));
+  }
 
   // Copies the given rows, bit for bit, to `out`, which has room for exactly that.
   absl::Status Read(const Segment& segment, std::span<const int64_t> rows,

@@ -29,6 +29,7 @@ struct SegmentOptions {
   std::vector<double> box;       // Periodic lengths, as CheckSpace takes them.
   Path path = Path::kAuto;
   std::span<const DefectSet> defects;  // Of each row. If there are none, Engine finds them.
+  bool brief = false;                  // It serves one request, so is not worth replicating.
 };
 
 // Rows resident on a device, with their indexes. Any thread may use or destroy one.
