@@ -39,6 +39,7 @@ constexpr Cause kCauses[] = {
     {v1::ERROR_REASON_SET_DAMAGED, absl::StatusCode::kDataLoss},
     {v1::ERROR_REASON_TOO_MANY_SETS, absl::StatusCode::kResourceExhausted},
     {v1::ERROR_REASON_IDS_EXHAUSTED, absl::StatusCode::kOutOfRange},
+    {v1::ERROR_REASON_READ_ONLY, absl::StatusCode::kFailedPrecondition},
 };
 static_assert(std::size(kCauses) == v1::ErrorReason_MAX);
 
