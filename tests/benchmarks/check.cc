@@ -1,7 +1,6 @@
 #include "tests/benchmarks/check.h"
 
 #include <algorithm>
-#include <atomic>
 #include <chrono>
 #include <cmath>
 #include <cstdint>
@@ -11,8 +10,8 @@
 
 #include "absl/strings/str_format.h"
 #include "oneapi/tbb/blocked_range.h"
-#include "oneapi/tbb/parallel_for.h"
 #include "oneapi/tbb/parallel_reduce.h"
+#include "tests/support/random.h"
 
 namespace vernier::benchmarks {
 namespace {
@@ -20,12 +19,10 @@ namespace {
 using kernels::Neighbor;
 using kernels::Reach;
 
-// Each sampled query costs a pass over the points. Between these counts, time decides.
-constexpr int kMinQueries = 3;
-constexpr int kMaxQueries = 64;
+// A sampled query costs a pass over the points. Between these counts, time decides.
+constexpr int kMinSamples = 3;
+constexpr int kMaxSamples = 256;
 constexpr std::chrono::milliseconds kBudget(20);
-
-constexpr int kMatrixEntries = 256;
 
 // A point this close to a boundary, in relative terms, may fall on either side of it.
 constexpr double kSlack = 1e-11;
@@ -64,13 +61,29 @@ class QueryCheck {
     if (missed > 0) Fail("query %d misses %d neighbours", query_, missed);
   }
 
+  // The points in the radius, once that has been moved by a `share` of it.
+  int64_t CountWithin(double share) const {
+    const double radius = Moved(reach_.max_distance, share);
+    return CountRows([&](int64_t /*row*/, double distance) { return distance <= radius; });
+  }
+
   void Total(int64_t total) const {
-    const auto within = [&](double radius) {
-      return CountRows([&](int64_t /*row*/, double distance) { return distance <= radius; });
-    };
-    const int64_t most = within(Moved(reach_.max_distance, kSlack));
-    if (total > most || (total < most && total < within(Moved(reach_.max_distance, -kSlack)))) {
+    const int64_t most = CountWithin(kSlack);
+    if (total > most || (total < most && total < CountWithin(-kSlack))) {
       Fail("query %d counts %d points, not %d", query_, total, most);
+    }
+  }
+
+  double Sum() const {
+    return static_cast<double>(AddRows([](int64_t /*row*/, double distance) { return distance; }));
+  }
+
+  void Farthest(const Neighbor& farthest) const {
+    const double edge = Moved(farthest.distance, kSlack);
+    const auto beyond = [&](int64_t /*row*/, double distance) { return distance > edge; };
+    if (!IsTrue(farthest) || CountRows(beyond) > 0) {
+      Fail("id %d at %.17g is not the farthest from query %d", farthest.id, farthest.distance,
+           query_);
     }
   }
 
@@ -83,7 +96,9 @@ class QueryCheck {
     return test::Distance<double>(problem_.space, problem_.queries, query_, problem_.points, row);
   }
 
-  bool IsLive(int64_t row) const { return problem_.live == nullptr || problem_.live->Test(row); }
+  bool IsLive(int64_t row) const {
+    return row != reach_.excluded_id && (problem_.live == nullptr || problem_.live->Test(row));
+  }
 
   bool IsTrue(const Neighbor& neighbor) const {
     return neighbor.id >= 0 && neighbor.id < problem_.points.rows && IsLive(neighbor.id) &&
@@ -92,16 +107,21 @@ class QueryCheck {
                .Allows(neighbor.distance);
   }
 
+  template <typename Term>
+  long double AddRows(const Term& term) const {
+    const auto add = [&](const tbb::blocked_range<int64_t>& rows, long double sum) {
+      for (int64_t row = rows.begin(); row < rows.end(); ++row) {
+        if (IsLive(row)) sum += term(row, DistanceTo(row));
+      }
+      return sum;
+    };
+    const tbb::blocked_range<int64_t> all(0, problem_.points.rows, 256);
+    return tbb::parallel_reduce(all, 0.0L, add, std::plus<>());
+  }
+
   template <typename Predicate>
   int64_t CountRows(const Predicate& predicate) const {
-    std::atomic<int64_t> count = 0;
-    tbb::parallel_for(tbb::blocked_range<int64_t>(0, problem_.points.rows, 1024),
-                      [&](const tbb::blocked_range<int64_t>& range) {
-                        for (int64_t row = range.begin(); row < range.end(); ++row) {
-                          if (IsLive(row) && predicate(row, DistanceTo(row))) ++count;
-                        }
-                      });
-    return count;
+    return static_cast<int64_t>(AddRows(predicate));
   }
 
   const Problem& problem_;
@@ -109,70 +129,75 @@ class QueryCheck {
   Reach reach_;
 };
 
-std::vector<Neighbor> ReadList(kernels::Memory& memory, const kernels::Answers& answers,
-                               int64_t query) {
-  const int64_t start = answers.starts.Read(query);
-  const int64_t count = answers.counts.Read(query);
-  if (count == 0) return {};
-  if (start < 0 || count < 0 || start + count > answers.neighbors.size()) {
-    Fail("query %d has %d neighbours from place %d", query, count, start);
+// Calls visit(i) for a sample of the numbers below `count`.
+template <typename Visit>
+void ForSome(int64_t count, uint64_t seed, const Visit& visit) {
+  const auto deadline = std::chrono::steady_clock::now() + kBudget;
+  test::Random random(seed);
+  for (int done = 0; done < std::min<int64_t>(count, kMaxSamples); ++done) {
+    if (done >= kMinSamples && std::chrono::steady_clock::now() > deadline) break;
+    // The last is the one that a launch of the wrong size would drop.
+    visit(done == 0 ? count - 1 : random.Below(count));
   }
-  std::vector<Neighbor> list(count);
-  memory.CopyOut(list.data(), answers.neighbors.data() + start, count * sizeof(Neighbor));
-  return list;
+}
+
+const Reach& ReachOf(std::span<const Reach> reaches, int64_t query) {
+  return reaches[reaches.size() == 1 ? 0 : query];
 }
 
 }  // namespace
 
-void CheckSearch(const Problem& problem, std::span<const Reach> reaches, kernels::Goal goal,
-                 kernels::Memory& memory, const kernels::Answers& answers, test::Random random) {
-  const auto deadline = std::chrono::steady_clock::now() + kBudget;
-  const int64_t queries = problem.queries.rows;
-  for (int done = 0; done < std::min<int64_t>(queries, kMaxQueries); ++done) {
-    if (done >= kMinQueries && std::chrono::steady_clock::now() > deadline) break;
-    // The last query is the one that a launch of the wrong size would drop.
-    const int64_t query = done == 0 ? queries - 1 : random.Below(queries);
-    const QueryCheck check(problem, query, reaches[reaches.size() == 1 ? 0 : query]);
-    if (Lists(goal)) check.List(ReadList(memory, answers, query));
-    if (Counts(goal)) check.Total(answers.totals.Read(query));
-  }
+void CheckLists(const Problem& problem, std::span<const Reach> reaches,
+                Fetch<std::vector<Neighbor>> list) {
+  ForSome(problem.queries.rows, problem.seed, [&](int64_t query) {
+    QueryCheck(problem, query, ReachOf(reaches, query)).List(list(query));
+  });
 }
 
-void CheckMatrix(const Problem& problem, const kernels::Array<float>& matrix, bool paired,
-                 test::Random random) {
-  for (int done = 0; done < std::min<int64_t>(kMatrixEntries, matrix.size()); ++done) {
-    const int64_t entry = done == 0 ? matrix.size() - 1 : random.Below(matrix.size());
-    const int64_t query = paired ? entry : entry / problem.points.rows;
-    const int64_t point = paired ? entry : entry % problem.points.rows;
+void CheckCounts(const Problem& problem, std::span<const Reach> reaches, Fetch<int64_t> count) {
+  ForSome(problem.queries.rows, problem.seed, [&](int64_t query) {
+    QueryCheck(problem, query, ReachOf(reaches, query)).Total(count(query));
+  });
+}
+
+void CheckUnion(const Problem& problem, double radius, Fetch<bool> has_row) {
+  const Problem reversed{problem.space, problem.queries, problem.points};
+  ForSome(problem.points.rows, problem.seed, [&](int64_t row) {
+    const QueryCheck check(reversed, row, {.max_distance = radius});
+    const bool marked = has_row(row);
+    if (marked != (check.CountWithin(marked ? kSlack : -kSlack) > 0)) {
+      Fail("the union is wrong about row %d", row);
+    }
+  });
+}
+
+void CheckMatrix(const Problem& problem, bool paired, Fetch<double> entry) {
+  const int64_t columns = paired ? 1 : problem.points.rows;
+  ForSome(problem.queries.rows * columns, problem.seed, [&](int64_t i) {
+    const int64_t query = i / columns;
+    const int64_t point = paired ? query : i % columns;
     const test::Truth truth =
         test::TrueDistance(problem.space, problem.queries, query, problem.points, point,
                            test::kFloat32MatrixTolerance);
-    if (const float value = matrix.Read(entry); !truth.Allows(value)) {
+    if (const double value = entry(i); !truth.Allows(value)) {
       Fail("entry (%d, %d) is %.9g, not %.9g", query, point, value, truth.value);
     }
-  }
+  });
 }
 
-void CheckSums(const Problem& problem, std::span<const double> sums, test::Random random) {
-  constexpr int64_t kPairs = 100'000'000;
-  const int64_t samples = std::clamp<int64_t>(kPairs / problem.points.rows, 1, kMaxQueries);
-  for (int64_t sample = 0; sample < std::min(samples, std::ssize(sums)); ++sample) {
-    const int64_t query = random.Below(std::ssize(sums));
-    const auto add = [&](const tbb::blocked_range<int64_t>& rows, long double sum) {
-      for (int64_t row = rows.begin(); row < rows.end(); ++row) {
-        sum += test::Distance<double>(problem.space, problem.queries, query, problem.points, row);
-      }
-      return sum;
-    };
-    const tbb::blocked_range<int64_t> all(0, problem.points.rows);
-    CheckTotal(sums[query],
-               static_cast<double>(tbb::parallel_reduce(all, 0.0L, add, std::plus<>())));
-  }
+void CheckSums(const Problem& problem, Fetch<double> sum) {
+  ForSome(problem.queries.rows, problem.seed,
+          [&](int64_t query) { CheckTotal(sum(query), QueryCheck(problem, query, {}).Sum()); });
 }
 
 void CheckTotal(double total, double expected) {
-  if (std::abs(total - expected) <= test::kFloat32MatrixTolerance * expected) return;
+  if (std::abs(total - expected) <= test::kFloat32MatrixTolerance * std::abs(expected)) return;
   Fail("a sum is %.17g, not %.17g", total, expected);
+}
+
+void CheckFarthest(const Problem& problem, Fetch<Neighbor> farthest) {
+  ForSome(problem.queries.rows, problem.seed,
+          [&](int64_t query) { QueryCheck(problem, query, {}).Farthest(farthest(query)); });
 }
 
 }  // namespace vernier::benchmarks

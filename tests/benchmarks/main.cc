@@ -12,8 +12,6 @@
 
 #include "CLI/CLI.hpp"
 #include "benchmark/benchmark.h"
-#include "kernels/device.h"
-#include "kernels/options.h"
 #include "tests/benchmarks/workbench.h"
 #include "tests/benchmarks/workload.h"
 
@@ -56,15 +54,6 @@ std::vector<Workload> Select(const Flags& flags) {
     for (Workload& workload : workloads) Shrink(workload, flags.shrink);
   }
   return workloads;
-}
-
-kernels::Backend ChooseBackend(const std::string& name) {
-  const auto backend = name == "cpu" ? kernels::Backend::kCpu : kernels::Backend::kCuda;
-  const auto device = kernels::OpenDevice({.backend = backend});
-  if (name == "auto" && absl::IsNotFound(device.status())) return ChooseBackend("cpu");
-  if (!device.ok()) throw std::runtime_error(std::string(device.status().message()));
-  std::cerr << "device: " << (*device)->Describe() << '\n';
-  return backend;
 }
 
 int RunAll(const Flags& flags) {

@@ -1,7 +1,7 @@
 #include "tests/benchmarks/workbench.h"
 
 #include <algorithm>
-#include <chrono>
+#include <iostream>
 #include <numeric>
 #include <stdexcept>
 #include <utility>
@@ -9,7 +9,6 @@
 #include "absl/strings/str_format.h"
 #include "kernels/matrix.h"
 #include "kernels/reduce/plan.h"
-#include "tests/benchmarks/check.h"
 #include "tests/support/generate.h"
 #include "tests/support/random.h"
 
@@ -22,40 +21,35 @@ using kernels::Reach;
 using kernels::Reduction;
 using kernels::SetAnswers;
 
-// Fast calls are noisy and cheap to repeat; slow ones are neither.
-bool IsEnough(size_t calls, double total_ms) {
-  return (calls >= 3 && total_ms > 300) || (calls >= 7 && total_ms > 100) ||
-         (calls >= 15 && total_ms > 10) || calls >= 201;
-}
-
-// The median wall time of `call` and the wait for the device. `reset` runs before each, untimed.
-template <typename Reset, typename Call>
-double MedianMs(kernels::Device& device, const Reset& reset, const Call& call) {
-  const auto time = [&] {
-    reset();
-    device.Synchronize();
-    const auto start = std::chrono::steady_clock::now();
-    call();
-    device.Synchronize();
-    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-        .count();
-  };
-  time();  // Loads the kernels and fills the memory pool.
-  std::vector<double> times;
-  for (double total = 0; !IsEnough(times.size(), total); total += times.back()) {
-    times.push_back(time());
-  }
-  std::ranges::sort(times);
-  return times[times.size() / 2];
-}
-
-std::string MeanHits(const Array<int64_t>& counts) {
+double Mean(const Array<int64_t>& counts) {
   const std::vector<int64_t> hits = counts.ToHost();
-  return absl::StrFormat("%.1f hits a query",
-                         std::reduce(hits.begin(), hits.end(), 0.0) / std::ssize(hits));
+  return std::reduce(hits.begin(), hits.end(), 0.0) / std::max<int64_t>(std::ssize(hits), 1);
+}
+
+std::vector<kernels::Neighbor> ReadList(kernels::Memory& memory, const kernels::Answers& answers,
+                                        int64_t query) {
+  const int64_t start = answers.starts.Read(query);
+  const int64_t count = answers.counts.Read(query);
+  if (count == 0) return {};
+  if (start < 0 || count < 0 || start + count > answers.neighbors.size()) {
+    throw std::runtime_error(
+        absl::StrFormat("query %d has %d neighbours from place %d", query, count, start));
+  }
+  std::vector<kernels::Neighbor> list(count);
+  memory.CopyOut(list.data(), answers.neighbors.data() + start, count * sizeof(list[0]));
+  return list;
 }
 
 }  // namespace
+
+kernels::Backend ChooseBackend(const std::string& name) {
+  const auto backend = name == "cpu" ? kernels::Backend::kCpu : kernels::Backend::kCuda;
+  const auto device = kernels::OpenDevice({.backend = backend});
+  if (name == "auto" && absl::IsNotFound(device.status())) return ChooseBackend("cpu");
+  if (!device.ok()) throw std::runtime_error(std::string(device.status().message()));
+  std::cerr << "device: " << (*device)->Describe() << '\n';
+  return backend;
+}
 
 Workbench::Mirror::Mirror(kernels::Device& device, test::PointSet points)
     : host(std::move(points)), values(Array<std::byte>::CopyOf(device, host.bytes())) {}
@@ -64,7 +58,8 @@ kernels::PointsView Workbench::Mirror::OnDevice() const {
   return {values.data(), host.type(), host.rows(), host.dim()};
 }
 
-Measurement Workbench::Measure(const Workload& workload) {
+Measurement Workbench::Measure(const Workload& workload, Care care) {
+  care_ = care;
   SwitchTo(workload);
   switch (workload.figure) {
     case Figure::kSearch:
@@ -79,9 +74,13 @@ Measurement Workbench::Measure(const Workload& workload) {
       return MeasureSums();
     case Figure::kTotal:
       return MeasureTotal();
+    case Figure::kFarthest:
+      return MeasureFarthest();
     case Figure::kBytesPerPoint:
     case Figure::kSizeRatio:
       return MeasureBytes();
+    case Figure::kNone:
+      break;
   }
   return {};
 }
@@ -132,37 +131,67 @@ void Workbench::EnsureIndexed() {
   if (!set_.segment) Index(CopyPoints());
 }
 
-SetAnswers Workbench::Search(const Mirror& queries, Goal goal,
+Problem Workbench::ProblemOf(kernels::PointsView queries) const {
+  return {workload_.space, points_->host, queries, set_.live ? &set_.live->mask() : nullptr, seed_};
+}
+
+// Each call includes the wait for the device.
+double Workbench::Time(absl::FunctionRef<void()> call, absl::FunctionRef<void()> reset) const {
+  const auto synchronized = [&](absl::FunctionRef<void()> work) {
+    return [this, work] {
+      work();
+      device_->Synchronize();
+    };
+  };
+  return MedianMs(care_, synchronized(call), synchronized(reset));
+}
+
+SetAnswers Workbench::Search(kernels::PointsView queries, Goal goal,
                              std::span<const Reach> reaches) const {
-  const kernels::PointsView rows = queries.OnDevice();
-  return kernels::SearchSet(*device_, {&set_, 1}, workload_.space.metric, goal, {&rows, 1},
+  return kernels::SearchSet(*device_, {&set_, 1}, workload_.space.metric, goal, {&queries, 1},
                             reaches);
 }
 
 std::vector<Reach> Workbench::Reaches(const Mirror& queries) const {
   if (workload_.hits_each == 0) return {workload_.reach};
-  const Reach nearest = {.limit = std::min(workload_.hits_each, workload_.cloud.rows)};
-  const kernels::Answers answers = Search(queries, Goal::kList, {&nearest, 1}).merged;
+  const Reach nearest = {.limit = std::min(workload_.hits_each, set_.count())};
+  constexpr int64_t kFewQueries = 9;
+  const bool own = Lists(workload_.goal);
+  const int64_t count = own ? queries.host.rows() : std::min(kFewQueries, queries.host.rows());
+  const kernels::Answers answers =
+      Search(queries.OnDevice().Slice(0, count), Goal::kList, {&nearest, 1}).merged;
   const std::vector<kernels::Neighbor> neighbors = answers.neighbors.ToHost();
   std::vector<Reach> reaches;
   for (const int64_t start : answers.starts.ToHost()) {
     reaches.emplace_back(workload_.reach).max_distance =
         neighbors.at(start + nearest.limit - 1).distance;
   }
-  return reaches;
+  if (own) return reaches;
+  std::ranges::sort(reaches, {}, &Reach::max_distance);
+  return {reaches[count / 2]};
 }
 
 void Workbench::Check(const Mirror& queries, std::span<const Reach> reaches,
                       const SetAnswers& answers) const {
-  const kernels::RowMask* live = set_.live ? &set_.live->mask() : nullptr;
-  CheckSearch({workload_.space, points_->host, queries.host, live}, reaches, workload_.goal,
-              *device_, answers.merged, test::Random(seed_));
+  if (care_ == Care::kGlance) return;
+  const Problem problem = ProblemOf(queries.host);
+  const kernels::Answers& merged = answers.merged;
+  if (Lists(workload_.goal)) {
+    CheckLists(problem, reaches, [&](int64_t query) { return ReadList(*device_, merged, query); });
+  }
+  if (Counts(workload_.goal)) {
+    CheckCounts(problem, reaches, [&](int64_t query) { return merged.totals.Read(query); });
+  }
+  if (workload_.goal == Goal::kMark) {
+    const kernels::RowMask marks(problem.points.rows, answers.marks.front().ToHost());
+    CheckUnion(problem, reaches.front().max_distance, [&](int64_t row) { return marks.Test(row); });
+  }
 }
 
 void Workbench::CheckIndex() const {
   const Mirror queries = DrawQueries();
   const std::vector<Reach> reaches = Reaches(queries);
-  Check(queries, reaches, Search(queries, workload_.goal, reaches));
+  Check(queries, reaches, Search(queries.OnDevice(), workload_.goal, reaches));
 }
 
 void Workbench::DrawLiveRows() {
@@ -180,11 +209,12 @@ Measurement Workbench::MeasureSearch() {
   const Mirror queries = DrawQueries();
   const std::vector<Reach> reaches = Reaches(queries);
   SetAnswers answers;
-  const double ms = MedianMs(
-      *device_, [&] { answers = {}; }, [&] { answers = Search(queries, workload_.goal, reaches); });
+  const double ms = Time([&] { answers = Search(queries.OnDevice(), workload_.goal, reaches); },
+                         [&] { answers = {}; });
   Check(queries, reaches, answers);
-  if (reaches.front().max_distance == kernels::kInfinity) return {ms};
-  return {ms, MeanHits(Lists(workload_.goal) ? answers.merged.counts : answers.merged.totals)};
+  const double hits = Mean(Lists(workload_.goal) ? answers.merged.counts : answers.merged.totals);
+  const bool bounded = reaches.front().max_distance < kernels::kInfinity;
+  return {ms, bounded ? absl::StrFormat("%.1f hits a query", hits) : "", hits};
 }
 
 Measurement Workbench::MeasureBuild() {
@@ -193,7 +223,7 @@ Measurement Workbench::MeasureBuild() {
     set_ = {};
     values = CopyPoints();
   };
-  const double ms = MedianMs(*device_, reset, [&] { Index(std::move(values)); });
+  const double ms = Time([&] { Index(std::move(values)); }, reset);
   CheckIndex();
   return {ms};
 }
@@ -207,10 +237,11 @@ Measurement Workbench::MeasureSelfJoin() {
     set_ = {};
     values = CopyPoints();
   };
-  const double ms = MedianMs(*device_, reset, [&] {
+  const auto join = [&] {
     Index(std::move(values));
-    answers = Search(*points_, workload_.goal, reach);
-  });
+    answers = Search(points_->OnDevice(), workload_.goal, reach);
+  };
+  const double ms = Time(join, reset);
   Check(*points_, reach, answers);
   return {ms};
 }
@@ -219,18 +250,23 @@ Measurement Workbench::MeasureMatrix() {
   const Mirror queries = DrawQueries();
   const kernels::PointsView rows = queries.OnDevice();
   const kernels::Segment segment(*device_, CopyPoints(), workload_.cloud.type, workload_.cloud.dim,
-                                 {});
-  const Array<float> matrix(*device_, rows.rows * (workload_.paired ? 1 : segment.rows()));
+                                 {.box = workload_.space.box});
+  const int64_t entries = rows.rows * (workload_.paired ? 1 : segment.rows());
+  const Array<std::byte> matrix(*device_, entries * SizeOf(rows.type));
   const auto fill = [&] {
     if (!kernels::WriteMatrix(*device_, workload_.space.metric, rows, {&segment, 0, segment.rows()},
-                              {.paired = workload_.paired},
-                              reinterpret_cast<std::byte*>(matrix.data()))) {
+                              {.type = rows.type, .paired = workload_.paired}, matrix.data())) {
       throw std::runtime_error("an entry overflowed");
     }
   };
-  const double ms = MedianMs(*device_, [] {}, fill);
-  CheckMatrix({workload_.space, points_->host, queries.host}, matrix, workload_.paired,
-              test::Random(seed_));
+  const double ms = Time(fill);
+  if (care_ == Care::kGlance) return {ms};
+  CheckMatrix(ProblemOf(queries.host), workload_.paired, [&](int64_t i) {
+    return kernels::WithType(rows.type, [&]<typename T>(T entry) -> double {
+      device_->CopyOut(&entry, matrix.data() + i * sizeof(T), sizeof(T));
+      return entry;
+    });
+  });
   return {ms};
 }
 
@@ -241,7 +277,7 @@ kernels::ReduceResult Workbench::Reduce(Reduction reduction, kernels::PointsView
 double Workbench::CheckedTotal(const Mirror& queries, int64_t count) const {
   const std::vector<double> sums =
       Reduce(Reduction::kSums, queries.OnDevice().Slice(0, count)).sums;
-  CheckSums({workload_.space, points_->host, queries.host}, sums, test::Random(seed_));
+  CheckSums(ProblemOf(queries.host.view().Slice(0, count)), [&](int64_t i) { return sums[i]; });
   return static_cast<double>(std::accumulate(sums.begin(), sums.end(), 0.0L));
 }
 
@@ -249,9 +285,9 @@ Measurement Workbench::MeasureSums() {
   EnsureIndexed();
   const Mirror queries = DrawQueries();
   std::vector<double> sums;
-  const double ms =
-      MedianMs(*device_, [] {}, [&] { sums = Reduce(Reduction::kSums, queries.OnDevice()).sums; });
-  CheckSums({workload_.space, points_->host, queries.host}, sums, test::Random(seed_));
+  const double ms = Time([&] { sums = Reduce(Reduction::kSums, queries.OnDevice()).sums; });
+  if (care_ != Care::kGlance)
+    CheckSums(ProblemOf(queries.host), [&](int64_t i) { return sums[i]; });
   return {ms};
 }
 
@@ -263,13 +299,14 @@ Measurement Workbench::MeasureTotal() {
     return Reduce(Reduction::kTotal, queries.OnDevice().Slice(first, count)).total;
   };
   double total = 0;
-  const double ms = MedianMs(*device_, [] {}, [&] { total = total_of(0, rows); });
+  const double ms = Time([&] { total = total_of(0, rows); });
+  if (care_ == Care::kGlance) return {ms};
 
   // Where all the pairs are too many, the first queries have theirs measured. The rest are totalled
   // again without them, which cuts them into other cells.
-  constexpr int64_t kMostPairs = 2'000'000'000'000;
+  const int64_t most_pairs = care_ == Care::kThorough ? 2'000'000'000'000 : 20'000'000'000;
   const bool squared = workload_.space.metric.kind == kernels::MetricKind::kSquaredEuclidean;
-  const int64_t measured = squared ? rows : std::min(rows, kMostPairs / workload_.cloud.rows);
+  const int64_t measured = squared ? rows : std::min(rows, most_pairs / workload_.cloud.rows);
   double expected = CheckedTotal(queries, measured);
   if (measured < rows) {
     CheckTotal(total_of(0, measured), expected);
@@ -278,6 +315,17 @@ Measurement Workbench::MeasureTotal() {
   }
   CheckTotal(total, expected);
   return {ms, absl::StrFormat("%.1e from the check", total / expected - 1)};
+}
+
+Measurement Workbench::MeasureFarthest() {
+  EnsureIndexed();
+  const Mirror queries = DrawQueries();
+  std::vector<kernels::Neighbor> found;
+  const double ms =
+      Time([&] { found = Reduce(Reduction::kFarthest, queries.OnDevice()).farthest; });
+  if (care_ == Care::kGlance) return {ms};
+  CheckFarthest(ProblemOf(queries.host), [&](int64_t query) { return found[query]; });
+  return {ms};
 }
 
 Measurement Workbench::MeasureBytes() {

@@ -15,14 +15,20 @@
 #include "kernels/query.h"
 #include "kernels/search.h"
 #include "kernels/segment.h"
+#include "tests/benchmarks/check.h"
+#include "tests/benchmarks/timing.h"
 #include "tests/benchmarks/workload.h"
 #include "tests/support/point_set.h"
 
 namespace vernier::benchmarks {
 
+// Takes "cpu", "cuda" or "auto", and names the device on standard error. Throws if it has none.
+kernels::Backend ChooseBackend(const std::string& name);
+
 struct Measurement {
   double figure = 0;
   std::string note;  // For people.
+  double hits = 0;   // Of a search: the mean number in a list, or else in a count.
 };
 
 // Keeps the last workload's points and index, in case the next one shares them.
@@ -31,7 +37,7 @@ class Workbench {
   Workbench(kernels::Backend backend, uint64_t seed) : backend_(backend), seed_(seed) {}
 
   // Throws if the device fails or the answer is wrong.
-  Measurement Measure(const Workload& workload);
+  Measurement Measure(const Workload& workload, Care care = Care::kThorough);
 
  private:
   // Points on the host, and their copy on the device.
@@ -50,8 +56,10 @@ class Workbench {
   void Index(kernels::Array<std::byte> values);
   void EnsureIndexed();
   void DrawLiveRows();
+  Problem ProblemOf(kernels::PointsView queries) const;
+  double Time(absl::FunctionRef<void()> call, absl::FunctionRef<void()> reset = [] {}) const;
 
-  kernels::SetAnswers Search(const Mirror& queries, kernels::Goal goal,
+  kernels::SetAnswers Search(kernels::PointsView queries, kernels::Goal goal,
                              std::span<const kernels::Reach> reaches) const;
   std::vector<kernels::Reach> Reaches(const Mirror& queries) const;
   void Check(const Mirror& queries, std::span<const kernels::Reach> reaches,
@@ -68,11 +76,13 @@ class Workbench {
   Measurement MeasureMatrix();
   Measurement MeasureSums();
   Measurement MeasureTotal();
+  Measurement MeasureFarthest();
   Measurement MeasureBytes();
 
   kernels::Backend backend_;
   uint64_t seed_;
   Workload workload_;
+  Care care_ = Care::kThorough;
   std::unique_ptr<kernels::Device> device_;
   std::optional<Mirror> points_;
   kernels::LiveSegment set_;

@@ -32,11 +32,13 @@ enum class Figure : uint8_t {
   kSearch,         // Milliseconds to answer the queries.
   kBuild,          // Milliseconds to index the points.
   kSelfJoin,       // Milliseconds to index the points and then answer each as a query.
-  kMatrix,         // Milliseconds for the float32 matrix of the queries and the points.
+  kMatrix,         // Milliseconds for the matrix of the queries and the points, in their type.
   kSums,           // Milliseconds for the sum of each query's distances.
   kTotal,          // Milliseconds for the sum of all the distances.
+  kFarthest,       // Milliseconds for each query's farthest point.
   kBytesPerPoint,  // On the device, index included.
   kSizeRatio,      // Those bytes, over the points' own.
+  kNone,           // For a call that leaves the engine next to nothing to do.
 };
 
 struct Workload {
@@ -55,7 +57,8 @@ struct Workload {
   test::Distribution draw_queries;  // The cloud's, if null.
   kernels::Goal goal = kernels::Goal::kList;
   kernels::Reach reach = {.limit = 16};
-  // If not 0, gives each query a radius of its own: the one that holds this many points.
+  // If not 0, gives each query a radius of its own: the one that holds this many points. If the
+  // goal lists nothing, all get the median of a few such radii.
   int64_t hits_each = 0;
 };
 
