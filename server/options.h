@@ -65,10 +65,23 @@ struct LayoutOptions {
   int64_t window_bytes = int64_t{4} << 30;
 };
 
+// The paths of files, which are empty if they are not used. See docs/security.md.
+struct SecurityOptions {
+  std::string certificate;
+  std::string key;
+  std::string client_authorities;
+  std::string read_tokens;
+  std::string write_tokens;
+  bool insecure = false;  // Allows any address without TLS or without credentials.
+  // How often the files are read. A change applies when it has been seen twice.
+  std::chrono::milliseconds poll = std::chrono::milliseconds(500);
+};
+
 struct Options {
   // Divides `bytes` among the four kinds of host memory below.
   void ShareHostMemory(int64_t bytes) {
-    reply_memory = transport_memory = std::min(bytes / 8, int64_t{1} << 30);
+    transport_memory = std::min(bytes / 4, int64_t{1} << 30);
+    reply_memory = std::min(bytes / 8, int64_t{1} << 30);
     filter_memory = reply_memory / 4;
     staging_memory = bytes - reply_memory - transport_memory - filter_memory;
   }
@@ -89,6 +102,7 @@ struct Options {
   int64_t reply_memory = int64_t{1} << 30;
   int64_t transport_memory = int64_t{1} << 30;  // For requests that are still arriving.
   int64_t filter_memory = 256 << 20;            // For cached filters.
+  SecurityOptions security;
   QueueOptions queue;
   LayoutOptions layout;
   SliceOptions slices;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "kernels/engine.h"
@@ -22,17 +23,25 @@ class Server {
     int64_t peak_reply_bytes;
   };
 
-  // Loads the sets of the data directory, and then listens. FAILED_PRECONDITION if the directory is
-  // in use or of a newer format; UNAVAILABLE if it cannot listen. `engine` and `files` must outlive
-  // the server.
+  // Loads the sets of the data directory, and then listens. INVALID_ARGUMENT if the security
+  // options are unfit; FAILED_PRECONDITION if the directory is in use or of a newer format;
+  // UNAVAILABLE if it cannot listen. `engine` and `files` must outlive the server.
   static absl::StatusOr<std::unique_ptr<Server>> Start(kernels::Engine& engine,
                                                        const Options& options,
                                                        storage::FileSystem& files);
 
-  // Turns health off, refuses new calls, gives the others Options::grace to finish, and cancels
+  // Drains, refuses new calls, gives the others Options::grace to finish, and cancels
   // what is left. If the device has failed, they get only a moment. Then waits for the launches and
   // the writes that are running, which cannot be interrupted.
   ~Server();
+
+  // Says that calls should go elsewhere, and serves them as before.
+  void Drain();
+  // Until Drain, or until the device fails.
+  bool ready() const;
+
+  // In Prometheus' text format.
+  std::string Metrics() const;
 
   int port() const;
   Usage usage() const;

@@ -4,11 +4,15 @@
 #include <cstddef>
 #include <new>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "grpcpp/support/proto_buffer_reader.h"
 #include "grpcpp/support/slice.h"
 #include "server/rpc/errors.h"
+#include "server/status_macros.h"
+#include "server/telemetry/log.h"
+#include "spdlog/spdlog.h"
 
 namespace vernier::server {
 namespace {
@@ -24,8 +28,33 @@ Clock::time_point ToSteady(std::chrono::system_clock::time_point deadline) {
 
 }  // namespace
 
-Call::Call(Runtime& runtime, std::shared_ptr<grpc::ServerCompletionQueue> queue)
-    : queue_(std::move(queue)), runtime_(runtime) {}
+Call::Call(Runtime& runtime, const CallKind& kind,
+           std::shared_ptr<grpc::ServerCompletionQueue> queue)
+    : queue_(std::move(queue)), runtime_(runtime), kind_(kind) {}
+
+Call::~Call() {
+  if (!ticket_) return;  // It never came.
+  const Clock::time_point now = Clock::now();
+  const grpc::StatusCode code = FinalCode(now);
+  kind_.outcomes.Add(code, now - arrived_);
+  if (!spdlog::should_log(spdlog::level::debug)) return;
+  CatchOutOfMemory([&] {
+    const std::string name = CodeName(code);
+    const std::string peer = context_.peer();
+    const double seconds = std::chrono::duration<double>(now - arrived_).count();
+    const LogFields fields(
+        {{"method", kind_.method}, {"code", name}, {"peer", peer}, {"seconds", seconds}});
+    spdlog::debug("{} from {}: {} in {:.3f} ms", kind_.method, peer, name, seconds * 1e3);
+    return absl::OkStatus();
+  }).IgnoreError();
+}
+
+// A client that gave up has not seen the OK that came later.
+grpc::StatusCode Call::FinalCode(Clock::time_point now) const {
+  const bool abandoned = code_ == grpc::CANCELLED || (code_ == grpc::OK && stop_.stop_requested());
+  if (!abandoned) return code_;
+  return now >= origin_.deadline ? grpc::DEADLINE_EXCEEDED : grpc::CANCELLED;
+}
 
 grpc::ByteBuffer Call::TakeMessage() {
   grpc::ByteBuffer taken;
@@ -42,10 +71,12 @@ void Call::Write(const grpc::ByteBuffer& bytes, Continuation then) {
 }
 
 void Call::WriteAndFinish(const grpc::ByteBuffer& bytes) {
+  code_ = grpc::OK;
   stream_.WriteAndFinish(bytes, {}, grpc::Status::OK, BeginWrite(bytes, nullptr));
 }
 
 void Call::Finish(const grpc::Status& status) {
+  code_ = status.error_code();
   stream_.Finish(status, Begin(writing_, nullptr, /*bounded=*/true));
 }
 
@@ -88,10 +119,20 @@ void Call::OnArrived(bool ok) {
     ending_ = {};  // gRPC does not report the end of a call that never began.
     return;
   }
+  arrived_ = Clock::now();
   ticket_.emplace(runtime_.calls, [this] { context_.TryCancel(); });
   origin_ = {.connection = ConnectionOf(context_),
              .deadline = ToSteady(context_.deadline()),
              .stop = stop_.get_token()};
+}
+
+absl::Status Call::Authorize() {
+  if (!runtime_.security.has_tokens()) return absl::OkStatus();
+  const auto [first, last] = context_.client_metadata().equal_range(Tokens::kHeader);
+  const std::string_view header =
+      first == last ? "" : std::string_view(first->second.data(), first->second.size());
+  VERNIER_ASSIGN_OR_RETURN(revoked_, runtime_.security.tokens().Check(header, kind_.role));
+  return absl::OkStatus();
 }
 
 // This may run before OnArrived, or beside it.
@@ -99,6 +140,10 @@ void Call::OnEnded() {
   if (!context_.IsCancelled()) return;
   stop_.request_stop();
   runtime_.scheduler.Withdraw(ConnectionOf(context_));
+}
+
+grpc::Status Revoked() {
+  return {grpc::UNAVAILABLE, "The call's token has been revoked; call again with a current one."};
 }
 
 absl::Status Parse(grpc::ByteBuffer bytes, google::protobuf::MessageLite& message) {

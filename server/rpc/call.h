@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <stop_token>
+#include <string>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -23,6 +24,13 @@
 
 namespace vernier::server {
 
+// What the calls of one method have in common.
+struct CallKind {
+  std::string method;
+  Role role;
+  Outcomes& outcomes;
+};
+
 // Starts operations from any thread, and continues each on one of the queue's. One read and one
 // write may be under way at a time, and finishing counts as a write. The call lives while an
 // operation is under way or somebody holds it, so a continuation needs to hold only its own state.
@@ -35,11 +43,14 @@ class Call : public std::enable_shared_from_this<Call> {
   // Whether a read may wait for longer than Options::stall_timeout. A write never may.
   enum class Wait : uint8_t { kBounded, kForever };
 
-  Call(Runtime& runtime, std::shared_ptr<grpc::ServerCompletionQueue> queue);
+  Call(Runtime& runtime, const CallKind& kind, std::shared_ptr<grpc::ServerCompletionQueue> queue);
+  ~Call();  // Counts and logs how it ended.
 
   Runtime& runtime() const { return runtime_; }
   // Its connection, its deadline, and a token that is stopped if it is cancelled.
   const Origin& origin() const { return origin_; }
+  // Stopped if the token that it came with loses its role.
+  const std::stop_token& revoked() const { return revoked_; }
   // UNAVAILABLE if it is one call too many, and should end at once.
   absl::Status Admit() const { return ticket_->Admit(); }
 
@@ -70,20 +81,30 @@ class Call : public std::enable_shared_from_this<Call> {
   // Returns the tag with which to ask gRPC for a call. `then` learns whether one came.
   Operation* Await(Continuation then);
   void OnArrived(bool ok);
+  absl::Status Authorize();
   void OnEnded();
+  grpc::StatusCode FinalCode(Clock::time_point now) const;
 
   std::shared_ptr<grpc::ServerCompletionQueue> queue_;  // First, so that it is released last.
   Runtime& runtime_;
+  const CallKind& kind_;
   grpc::ServerContext context_;
   grpc::ServerAsyncReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer> stream_{&context_};
   grpc::ByteBuffer message_;
   std::stop_source stop_;
   Origin origin_;
-  Operation reading_;  // Also for the call's arrival.
+  std::stop_token revoked_;
+  Clock::time_point arrived_;
+  grpc::StatusCode code_ = grpc::CANCELLED;  // Until it is finished.
+  Operation reading_;                        // Also for the call's arrival.
   Operation writing_;
   Operation ending_;
   std::optional<OpenCalls::Ticket> ticket_;
 };
+
+// For a call whose Call::revoked is stopped. It is UNAVAILABLE, so that a caller who has a newer
+// token calls again with that one.
+grpc::Status Revoked();
 
 // INVALID_ARGUMENT if `bytes` are not such a message.
 absl::Status Parse(grpc::ByteBuffer bytes, google::protobuf::MessageLite& message);

@@ -3,6 +3,8 @@
 #include <utility>
 
 #include "google/protobuf/descriptor.h"
+#include "google/protobuf/descriptor.pb.h"
+#include "server/rpc/errors.h"
 
 namespace vernier::server {
 namespace {
@@ -19,7 +21,11 @@ Listener::Listener(Runtime& runtime, std::vector<Method> methods) : runtime_(run
   for (Method& method : methods) {
     const google::protobuf::MethodDescriptor& form = *service.FindMethodByName(method.name);
     MarkMethodRaw(form.index());
-    routes_.push_back({std::move(method), form.index(), form.client_streaming()});
+    const bool reads =
+        form.options().idempotency_level() == google::protobuf::MethodOptions::NO_SIDE_EFFECTS;
+    CallKind kind = {method.name, reads ? Role::kRead : Role::kWrite,
+                     runtime.meters.calls[method.name]};
+    routes_.push_back({std::move(method), std::move(kind), form.index(), form.client_streaming()});
   }
 }
 
@@ -49,11 +55,15 @@ void Listener::Stop() {
 }
 
 void Listener::Listen(const Route& route, std::shared_ptr<grpc::ServerCompletionQueue> queue) {
-  const auto call = std::make_shared<Call>(runtime_, std::move(queue));
+  const auto call = std::make_shared<Call>(runtime_, route.kind, std::move(queue));
   void* tag = call->Await([this, &route, &arrived = *call](bool ok) {
     if (!ok) return;  // The server is shutting down.
     Listen(route, arrived.queue_);
-    route.method.serve(arrived.shared_from_this());
+    if (const absl::Status allowed = arrived.Authorize(); allowed.ok()) {
+      route.method.serve(arrived.shared_from_this());
+    } else {
+      arrived.Finish(ToGrpc(allowed));
+    }
   });
   // gRPC tells methods apart only by whether it reads their request before it announces the call.
   if (route.client_streams) {

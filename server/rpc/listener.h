@@ -26,7 +26,8 @@ struct Method {
 // also serves it. The callback API would hand each event to another thread.
 class Listener : private v1::VernierService::Service {
  public:
-  // Any other method is UNIMPLEMENTED.
+  // Any other method is UNIMPLEMENTED. One that service.proto does not mark NO_SIDE_EFFECTS needs
+  // the role to write.
   Listener(Runtime& runtime, std::vector<Method> methods);
 
   // In this order: Register, build the server, Start, shut the server down, Stop.
@@ -37,6 +38,7 @@ class Listener : private v1::VernierService::Service {
  private:
   struct Route {
     Method method;
+    CallKind kind;
     int index;
     bool client_streams;
   };

@@ -13,6 +13,8 @@ constexpr int kMaxParsing = 4;
 constexpr int kMaxRunning = 1024;
 constexpr int64_t kMaxUnsentBytes = 4 << 20;
 
+grpc::Status Stopping() { return {grpc::UNAVAILABLE, "The server is stopping."}; }
+
 }  // namespace
 
 void Pipeline::Start() {
@@ -20,10 +22,14 @@ void Pipeline::Start() {
     Close(ToGrpc(admitted));
     return;
   }
+  const auto closer = [weak = weak_from_this()](grpc::Status (*why)()) {
+    return [weak, why] {
+      if (const auto self = weak.lock()) self->Close(why());
+    };
+  };
   // The client has no reason to end an idle stream, which would hold the server for its grace.
-  on_draining_.emplace(call_->runtime().draining.get_token(), [weak = weak_from_this()] {
-    if (const auto self = weak.lock()) self->Close({grpc::UNAVAILABLE, "The server is stopping."});
-  });
+  on_draining_.emplace(call_->runtime().draining.get_token(), closer(Stopping));
+  on_revoked_.emplace(call_->revoked(), closer(Revoked));
   Advance(Lock(mutex_));
 }
 

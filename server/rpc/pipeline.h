@@ -50,6 +50,7 @@ class Pipeline : public std::enable_shared_from_this<Pipeline> {
 
  private:
   using Lock = std::unique_lock<std::mutex>;
+  using OnStop = std::stop_callback<std::function<void()>>;
 
   struct Piece {
     grpc::Slice bytes;
@@ -80,7 +81,8 @@ class Pipeline : public std::enable_shared_from_this<Pipeline> {
   std::optional<grpc::Status> ending_;
 
   std::list<Piece> sending_;  // Belongs to whoever set `writing_`.
-  std::optional<std::stop_callback<std::function<void()>>> on_draining_;
+  std::optional<OnStop> on_draining_;
+  std::optional<OnStop> on_revoked_;
 };
 
 }  // namespace vernier::server

@@ -16,7 +16,7 @@
 namespace vernier::server {
 namespace {
 
-using Response = v1::ReadPointsResponse;
+using Page = v1::ReadPointsResponse;
 
 constexpr int64_t kMaxSliceBytes = 4 << 20;
 constexpr int64_t kSetBytes = 64 << 10;  // The most that the first message's PointSet takes.
@@ -32,7 +32,7 @@ class RowPacker {
  public:
   explicit RowPacker(std::shared_ptr<const Rows> rows) : rows_(std::move(rows)) {}
 
-  bool operator()(Response& message) {
+  bool operator()(Page& message) {
     const kernels::PointsView values = rows_->block.values;
     const int64_t begin = packed_;
     message.set_first_row(rows_->first + begin / values.dim);
@@ -66,7 +66,7 @@ class RowPacker {
     return 12 + std::ssize(block.string_ids[row]) + std::ssize(block.labels[row]) * 3 / 2;
   }
 
-  void AddTags(int64_t row, Response& message) const {
+  void AddTags(int64_t row, Page& message) const {
     const Block& block = rows_->block;
     if (block.string_ids.size() > 0) {
       *message.mutable_ids()->add_string_ids() = block.string_ids[row];
@@ -82,11 +82,11 @@ class RowPacker {
   int64_t packed_ = 0;  // In values.
 };
 
-class ReadReply final : public Reply<Response> {
+class ReadReply final : public Reply<Page> {
  public:
   ReadReply(Version set, Listing listing) : set_(std::move(set)), listing_(std::move(listing)) {}
 
-  void Introduce(Response& first) const override {
+  void Introduce(Page& first) const override {
     *first.mutable_set() = ToProto(*set_);
     first.set_row_count(listing_.size());
   }
@@ -107,7 +107,7 @@ class ReadReply final : public Reply<Response> {
     return {read, std::min(bytes, listing_.size() * (row_bytes + 8))};
   }
 
-  absl::StatusOr<Part<Response>> Accept(Outcome /*outcome*/) override {
+  absl::StatusOr<Part<Page>> Accept(Outcome /*outcome*/) override {
     next_ += rows_->block.rows();
     return RowPacker(std::move(rows_));
   }
@@ -121,7 +121,7 @@ class ReadReply final : public Reply<Response> {
 
 }  // namespace
 
-ReplyOr<Response> ReadBack(const v1::ReadPointsRequest& request, const Resources& resources) {
+ReplyOr<Page> ReadBack(const v1::ReadPointsRequest& request, const Resources& resources) {
   VERNIER_ASSIGN_OR_RETURN(Version set, resources.catalog.Find(request.set()));
   VERNIER_ASSIGN_OR_RETURN(std::vector<int64_t> ids, WireIds(request.ids(), "ids").Existing(*set));
   Version view = set;

@@ -1,7 +1,6 @@
 // Drives a Reply: its slices through the scheduler, and its parts towards the client.
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -39,7 +38,7 @@ class Responder : public std::enable_shared_from_this<Responder<Response>> {
   void StartAnswer(const Request& request, Thread thread) {
     const absl::Status started = CatchOutOfMemory([&]() -> absl::Status {
       VERNIER_RETURN_IF_ERROR(OperandFields(request).Classify(origin_));
-      if (runtime_.replies.available() <= 0) return Overloaded(std::chrono::milliseconds(100));
+      VERNIER_RETURN_IF_ERROR(runtime_.CheckRoomToReply());
       if (OperandFields(request).Blocks(runtime_.catalog)) {
         runtime_.preparers.Post(
             [self = this->shared_from_this(), &request] { self->Open(request, Thread::kSpare); },

@@ -1,7 +1,10 @@
 #include "server/rpc/runtime.h"
 
 #include <algorithm>
+#include <chrono>
 #include <utility>
+
+#include "server/rpc/errors.h"
 
 namespace vernier::server {
 namespace {
@@ -17,14 +20,16 @@ int64_t FilterMemory(const kernels::Engine& engine, const Options& options) {
 
 }  // namespace
 
-Runtime::Runtime(kernels::Engine& engine, storage::DataDirectory directory, const Options& options)
-    : staging(options.staging_memory),
+Runtime::Runtime(kernels::Engine& engine, storage::DataDirectory directory,
+                 const Security& security, const Options& options)
+    : security(security),
+      staging(options.staging_memory),
       replies(options.reply_memory),
       filters(FilterMemory(engine, options)),
       catalog({engine, staging, options.layout}, std::move(directory)),
       resources{engine, catalog, staging, filters, options.slices},
       calls(options.max_calls, options.stall_timeout),
-      scheduler(engine, options),
+      scheduler(engine, options, &meters),
       managers(kLoaders),
       preparers(kLoaders) {}
 
@@ -35,6 +40,10 @@ int64_t Runtime::Window() const {
   const int64_t left = replies.available();
   const int64_t share = std::max({(left - replies.capacity() / 2) / 8, left / 2048, kMinWindow});
   return std::min(share, resources.slices.window);
+}
+
+absl::Status Runtime::CheckRoomToReply() const {
+  return replies.available() > 0 ? absl::OkStatus() : Overloaded(std::chrono::milliseconds(100));
 }
 
 }  // namespace vernier::server

@@ -19,6 +19,7 @@
 #include "server/rpc/tagged.h"
 #include "server/rpc/upload_stream.h"
 #include "server/status_macros.h"
+#include "server/telemetry/log.h"
 #include "spdlog/spdlog.h"
 #include "vernier/v1/stats.pb.h"
 
@@ -29,6 +30,7 @@ absl::Status CreateSet(Runtime& runtime, const v1::CreateSetRequest& request,
                        v1::CreateSetResponse& response) {
   VERNIER_ASSIGN_OR_RETURN(Schema schema, ParseSchema(request));
   VERNIER_ASSIGN_OR_RETURN(const auto set, runtime.catalog.Create(std::move(schema)));
+  const LogFields fields({{"set", request.name()}});
   spdlog::info("Created the set {}", Quote(request.name()));
   *response.mutable_set() = ToProto(*set);
   return absl::OkStatus();
@@ -44,6 +46,7 @@ absl::Status GetSet(Runtime& runtime, const v1::GetSetRequest& request,
 absl::Status DeleteSet(Runtime& runtime, const v1::DeleteSetRequest& request,
                        v1::DeleteSetResponse& /*response*/) {
   VERNIER_RETURN_IF_ERROR(runtime.catalog.Delete(request.name()));
+  const LogFields fields({{"set", request.name()}});
   spdlog::info("Deleted the set {}", Quote(request.name()));
   return absl::OkStatus();
 }
@@ -99,15 +102,18 @@ auto OffTheNetwork(Serve serve) {
   };
 }
 
-Part<v1::ListSetsResponse> Describe(const std::vector<Catalog::Listed>& listed) {
+Part<v1::ListSetsResponse> Describe(const std::vector<Catalog::Listed>& listed, Budget& replies) {
   std::vector<v1::PointSet> sets;  // Unlike the versions, these keep no points resident.
   sets.reserve(listed.size());
+  int64_t bytes = 0;
   for (const auto& [name, version] : listed) {
     v1::PointSet& set = sets.emplace_back(version.ok() ? ToProto(**version) : v1::PointSet());
     set.set_name(name);
     if (!version.ok()) *set.mutable_error() = ToErrorStatus(version.status());
+    bytes += static_cast<int64_t>(set.SpaceUsedLong());
   }
-  return [sets = std::move(sets), next = size_t{0}](v1::ListSetsResponse& message) mutable {
+  return [sets = std::move(sets), lease = std::shared_ptr<Budget>(replies.Overdraw(bytes)),
+          next = size_t{0}](v1::ListSetsResponse& message) mutable {
     constexpr int64_t kFraming = 4;
     for (int64_t room = kMessagePayload; next < sets.size(); ++next) {
       room -= static_cast<int64_t>(sets[next].ByteSizeLong()) + kFraming;
@@ -119,8 +125,13 @@ Part<v1::ListSetsResponse> Describe(const std::vector<Catalog::Listed>& listed) 
 }
 
 void ListSets(const std::shared_ptr<Call>& call) {
-  if (const auto stream = ReplyStream<v1::ListSetsRequest, v1::ListSetsResponse>::Accept(call)) {
-    stream->StartSending(Describe(call->runtime().catalog.List()));
+  const auto stream = ReplyStream<v1::ListSetsRequest, v1::ListSetsResponse>::Accept(call);
+  if (!stream) return;
+  Runtime& runtime = call->runtime();
+  if (const absl::Status room = runtime.CheckRoomToReply(); room.ok()) {
+    stream->StartSending(Describe(runtime.catalog.List(), runtime.replies));
+  } else {
+    stream->StartReply(room);
   }
 }
 
@@ -146,8 +157,7 @@ void ReadPoints(const std::shared_ptr<Call>& call) {
       [stream, call] {
         stream->StartReply(CatchOutOfMemory([&]() -> ReplyOr<v1::ReadPointsResponse> {
           VERNIER_RETURN_IF_ERROR(call->origin().Check(Clock::now()));
-          if (call->runtime().replies.available() <= 0)
-            return Overloaded(std::chrono::milliseconds(100));
+          VERNIER_RETURN_IF_ERROR(call->runtime().CheckRoomToReply());
           return ReadBack(stream->request(), call->runtime().resources);
         }));
       },

@@ -66,9 +66,10 @@ absl::Status Side::Load(std::vector<kernels::Metric> indexes, std::vector<double
     auto loaded = std::make_shared<Snapshot>();
     loaded->schema = std::make_shared<Schema>(Schema{.dim = dim(), .type = type()});
     if (count_ > 0) {
-      VERNIER_ASSIGN_OR_RETURN(auto segment, resources.engine.Load(std::span(&host_.view, 1),
-                                                                   {.metrics = std::move(indexes),
-                                                                    .box = std::move(box)}));
+      VERNIER_ASSIGN_OR_RETURN(
+          auto segment, resources.engine.Load(
+                            std::span(&host_.view, 1),
+                            {.metrics = std::move(indexes), .box = std::move(box), .brief = true}));
       loaded->Add(std::move(segment), std::make_shared<Tags>());
     }
     view_ = all_ = std::move(loaded);

@@ -49,6 +49,12 @@ struct Message {
     return origin;
   }
 
+  // Counts that many of its queries as having had their last answer.
+  void Count(int64_t queries, const absl::Status& status = absl::OkStatus()) const {
+    pipeline->call().runtime().meters.pipelined.Add(status.raw_code(), Clock::now() - read,
+                                                    queries);
+  }
+
   const std::shared_ptr<Pipeline> pipeline;
   const Clock::time_point read = Clock::now();
   Budget::Lease lease;
@@ -99,8 +105,10 @@ Response& PartOf(v1::TaggedAnswer& answer) {
 }
 
 // Gives each of `queries` its last answer, which has no part, and retires.
-void Conclude(Pipeline& pipeline, std::span<v1::TaggedQuery* const> queries,
+void Conclude(const Message& message, std::span<v1::TaggedQuery* const> queries,
               const absl::Status& status, Pipeline::Starters successors = {}) {
+  Pipeline& pipeline = *message.pipeline;
+  message.Count(std::ssize(queries), status);
   const absl::Status sent = CatchOutOfMemory([&] {
     if (queries.empty()) return absl::OkStatus();
     Answers answers;
@@ -125,7 +133,7 @@ class Single final : public Responder<Response> {
   Single(const std::shared_ptr<Message>& message, v1::TaggedQuery& query)
       : Responder<Response>(message->pipeline->call().runtime(), message->OriginOf(query, 1),
                             message),
-        pipeline_(*message->pipeline),
+        message_(*message),
         query_(&query) {}
 
  private:
@@ -136,13 +144,15 @@ class Single final : public Responder<Response> {
     answers.next().set_more(more);
     PartOf<Response>(answers.next()).Swap(&part);
     answers.Add();
-    std::move(answers).SendOn(pipeline_, std::move(sent));
-    if (!more) pipeline_.Retire();
+    std::move(answers).SendOn(*message_.pipeline, std::move(sent));
+    if (more) return;
+    message_.Count(1);
+    message_.pipeline->Retire();
   }
 
-  void End(const absl::Status& status) override { Conclude(pipeline_, {&query_, 1}, status); }
+  void End(const absl::Status& status) override { Conclude(message_, {&query_, 1}, status); }
 
-  Pipeline& pipeline_;
+  const Message& message_;
   v1::TaggedQuery* query_;
 };
 
@@ -171,13 +181,14 @@ class Bundled final : public Responder<Response> {
     }
     if (!sent) {
       std::move(answers).SendOn(*message_->pipeline);
+      message_->Count(std::ssize(bundle_) - answered_);
       message_->pipeline->Retire();
       return;
     }
     const bool begun = all.lists().continues();
     const int64_t answered = all.lists().first_query() + all.lists().sizes_size() - (begun ? 1 : 0);
     std::move(answers).SendOn(*message_->pipeline, [=, this, sent = std::move(sent)](bool ok) {
-      answered_ = answered;
+      message_->Count(answered - std::exchange(answered_, answered));
       begun_ = begun;
       sent(ok);
     });
@@ -186,10 +197,9 @@ class Bundled final : public Responder<Response> {
   // If the failure may be one query's alone, each that has had no part yet starts again by itself.
   void End(const absl::Status& status) override {
     const auto open = std::span(bundle_).subspan(answered_);
-    Pipeline& pipeline = *message_->pipeline;
     if (!absl::IsInvalidArgument(status) && !absl::IsOutOfRange(status) &&
         !absl::IsDeadlineExceeded(status)) {
-      Conclude(pipeline, open, status);
+      Conclude(*message_, open, status);
       return;
     }
     const size_t begun = begun_ ? 1 : 0;
@@ -200,10 +210,10 @@ class Bundled final : public Responder<Response> {
       return each;
     });
     if (!again.ok()) {
-      Conclude(pipeline, open, again.status());
+      Conclude(*message_, open, again.status());
       return;
     }
-    Conclude(pipeline, open.first(begun), status, *std::move(again));
+    Conclude(*message_, open.first(begun), status, *std::move(again));
   }
 
   const std::shared_ptr<Message> message_;
@@ -244,7 +254,7 @@ Pipeline::Starter StarterOf(std::shared_ptr<Message> message, Queries group) {
         Start<v1::ReduceResponse>(message, std::move(group), *query, query->reduce(), thread);
         break;
       case v1::TaggedQuery::QUERY_NOT_SET:
-        Conclude(*message->pipeline, group,
+        Conclude(*message, group,
                  InvalidField("A query needs one of nearest, radius, matrix and reduce."));
         break;
     }
@@ -297,7 +307,7 @@ absl::StatusOr<Pipeline::Starters> ReadQueries(const std::shared_ptr<Pipeline>& 
     for (Queries& group : Group(queries)) starters.push_back(StarterOf(message, std::move(group)));
   } else {
     starters.emplace_back([message, queries = std::move(queries), status = lease.status()](Thread) {
-      Conclude(*message->pipeline, queries, status);
+      Conclude(*message, queries, status);
     });
   }
   return starters;

@@ -36,6 +36,11 @@ class UploadStream : public std::enable_shared_from_this<UploadStream> {
   void OnRead(bool ok) {
     const std::scoped_lock lock(mutex_);  // Keeps the messages in order.
     if (finished_) return;
+    if (call_->revoked().stop_requested()) {
+      finished_ = true;
+      call_->Finish(Revoked());
+      return;
+    }
     if (!ok) {
       FinishUnless(CatchOutOfMemory([&] { return Commit(); }));
       return;

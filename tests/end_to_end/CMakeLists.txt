@@ -1,6 +1,10 @@
 add_library(vernier_test_server INTERFACE)
 target_link_libraries(vernier_test_server INTERFACE vernier_server vernier_fake_disk vernier_test_support)
 
+find_package(OpenSSL 3 REQUIRED)
+add_library(vernier_test_certificates STATIC certificates.cc)
+target_link_libraries(vernier_test_certificates PRIVATE OpenSSL::Crypto)
+
 add_executable(vernier-faulty-server faulty_server.cc)
 target_link_libraries(vernier-faulty-server PRIVATE vernier_program)
 
@@ -14,6 +18,11 @@ vernier_test(vernier-end-to-end-tests
           sets_test.cc
   LIBRARIES vernier_test_caller vernier_test_server vernier_health_proto)
 add_dependencies(vernier-end-to-end-tests vernier-server vernier-faulty-server)
+
+vernier_test(vernier-security-tests
+  SOURCES security_test.cc
+  LIBRARIES vernier_test_caller vernier_test_certificates vernier_server)
+add_dependencies(vernier-security-tests vernier-server)
 
 vernier_test(vernier-survival-tests
   SOURCES kill_test.cc limits_test.cc

@@ -111,6 +111,8 @@ class Caller {
  public:
   // With a `window`, each call takes in only that many bytes that have not been read.
   explicit Caller(const std::string& address, int window = 0);
+  explicit Caller(std::shared_ptr<grpc::Channel> channel)
+      : channel_(std::move(channel)), stub_(v1::VernierService::NewStub(channel_)) {}
 
   const std::shared_ptr<grpc::Channel>& channel() const { return channel_; }
   v1::VernierService::Stub& stub() const { return *stub_; }

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <cstdlib>
 #include <deque>
-#include <fstream>
 #include <memory>
 #include <optional>
 #include <string>
@@ -79,15 +78,14 @@ class LimitsTest : public ::testing::Test {
 #endif
     using std::to_string;
     server_.emplace(std::vector<std::string>{
-        "sh", "-c", "echo pid $$; ulimit -d " + to_string(kCapBytes >> 10) + R"( && exec "$@")",
-        "sh", Sibling("vernier-server"), "--listen=127.0.0.1:0", "--backend=cpu", "--threads=4",
+        "sh", "-c", "ulimit -d " + to_string(kCapBytes >> 10) + R"( && exec "$@")", "sh",
+        Sibling("vernier-server"), "--listen=127.0.0.1:0", "--backend=cpu", "--threads=4",
         "--grace=0.1", "--data-dir=" + data_.path().string(),
         "--host-memory=" + to_string(kHostBytes), "--device-memory=" + to_string(kDeviceBytes),
         "--queue-memory=" + to_string(kQueueBytes), "--max-calls=" + to_string(kMaxCalls)});
-    pid_ = server_->ReadAfter("pid ");
     address_ = server_->ReadAfter("Listening on ");
     ASSERT_NE(address_, "") << server_->output();
-    log_ = std::jthread([this] { exit_status_ = server_->Wait(); });  // Keeps its pipe empty.
+    log_ = std::jthread([this] { server_->ReadToEnd(); });  // Keeps its pipe empty.
     caller_.emplace(address_);
     Create("one", "dimension: 1");
     ASSERT_THAT(Write("one", ""), Succeeds());
@@ -102,16 +100,14 @@ class LimitsTest : public ::testing::Test {
     EXPECT_THAT(answer, Succeeds());
     EXPECT_EQ(answer.header.data_version(), 2) << "a refused request changed the set";
 
-    std::ifstream status("/proc/" + pid_ + "/status");
-    int64_t peak_kib = 0;
-    for (std::string word; status >> word && word != "VmHWM:";) continue;
-    EXPECT_TRUE(status >> peak_kib) << "the server has ended";
-    EXPECT_LT(peak_kib << 10, kResidentBytes);
-    RecordProperty("peak_mib", static_cast<int>(peak_kib >> 10));
+    const int64_t peak = server_->PeakResidentBytes();
+    EXPECT_GT(peak, 0) << "the server has ended";
+    EXPECT_LT(peak, kResidentBytes);
+    RecordProperty("peak_mib", static_cast<int>(peak / kMiB));
 
-    if (peak_kib > 0) kill(std::stoi(pid_), SIGTERM);
+    server_->Signal(SIGTERM);
     log_.join();
-    EXPECT_EQ(exit_status_, 0) << server_->output();
+    EXPECT_EQ(server_->Wait(), 0) << server_->output();
   }
 
   const Caller& caller() const { return *caller_; }
@@ -151,10 +147,8 @@ class LimitsTest : public ::testing::Test {
  private:
   Scratch data_;
   std::optional<Process> server_;
-  std::string pid_;
   std::string address_;
   std::optional<Caller> caller_;
-  int exit_status_ = -1;
   std::jthread log_;
 };
 

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <csignal>
 #include <filesystem>
+#include <fstream>
 #include <system_error>
 #include <utility>
 
@@ -50,13 +51,25 @@ std::string Process::ReadAfter(const std::string& marker) {
   return "";
 }
 
+int64_t Process::PeakResidentBytes() const {
+  std::ifstream status("/proc/" + std::to_string(pid_) + "/status");
+  for (std::string word; status >> word && word != "VmHWM:";) continue;
+  int64_t kib = 0;
+  status >> kib;
+  return kib << 10;
+}
+
 void Process::Signal(int signal) const {
   if (started()) kill(pid_, signal);
 }
 
-int Process::Wait() {
+void Process::ReadToEnd() {
   while (ReadLine()) {
   }
+}
+
+int Process::Wait() {
+  ReadToEnd();
   int status = 0;
   if (!started() || waitpid(std::exchange(pid_, 0), &status, 0) < 0) return -1;
   return WIFEXITED(status) ? WEXITSTATUS(status) : -1;

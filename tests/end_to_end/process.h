@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <cstdio>
 #include <string>
 #include <vector>
@@ -26,7 +27,9 @@ class Process {
 
   // Reads up to a line with `marker`, and returns the rest of that line. Empty if none comes.
   std::string ReadAfter(const std::string& marker);
+  int64_t PeakResidentBytes() const;  // 0 once it has ended.
   void Signal(int signal) const;
+  void ReadToEnd();
   // Reads to the end, and returns the exit status, or -1 if a signal ended the child.
   int Wait();
 
