@@ -49,9 +49,10 @@ grpc_ssl_certificate_config_reload_status FetchCertificates(
       static_cast<Security*>(security)->TakeNewCertificates();
   if (!fresh) return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_UNCHANGED;
   const grpc_ssl_pem_key_cert_pair identity = {fresh->key.c_str(), fresh->chain.c_str()};
-  const std::string& authorities = fresh->client_authorities;
-  *config = grpc_ssl_server_certificate_config_create(
-      authorities.empty() ? nullptr : authorities.c_str(), &identity, 1);
+  // gRPC 1.51 asserts that there are authorities, even if it asks no client for a certificate.
+  const std::string& authorities =
+      fresh->client_authorities.empty() ? fresh->chain : fresh->client_authorities;
+  *config = grpc_ssl_server_certificate_config_create(authorities.c_str(), &identity, 1);
   return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_NEW;
 }
 
