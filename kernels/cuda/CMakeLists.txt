@@ -2,6 +2,7 @@ target_sources(vernier_kernels PRIVATE
   device.cu
   launch_queue.cc
   loose.cu
+  order.cu
   primitives.cu
   product_matrix.cu
   product_roots.cu
@@ -9,6 +10,7 @@ target_sources(vernier_kernels PRIVATE
   scan.cu
   scan_hopper.cu
   scan_portable.cu
+  score.cu
   select.cu
   stream.cu
   tile.cu

@@ -62,4 +62,7 @@ void ForEachSquad(CudaDevice& device, int64_t count, const Body& body) {
          {CeilDiv(count * Squad::kThreads, kSquadBlockThreads), kSquadBlockThreads}, count, body);
 }
 
+struct ScoreJob;
+void ScoreCandidates(CudaDevice& device, const ScoreJob& job);
+
 }  // namespace vernier::kernels

@@ -130,6 +130,9 @@ struct alignas(16) Hit {
   uint32_t padding = 0;
 };
 
+// A GPU orders a list of up to this many hits in about the time that it takes to read them.
+inline constexpr int kMostBinned = 1 << 17;
+
 // Asks a backend to write the least counts[query] of each member's hits, in order, to `neighbors`
 // from starts[query] on. There is a hit for each candidate, and it may overwrite both.
 struct Ordering {
@@ -137,18 +140,29 @@ struct Ordering {
   CandidateLists lists;
   Hit* hits = nullptr;
   int64_t expected = 0;  // Hits in a list.
+  int64_t most_kept = 0;
   int64_t first_id = 0;
   const int64_t* starts = nullptr;
   const int64_t* counts = nullptr;
   int64_t base = 0;  // The start that `neighbors` has.
   Neighbor* neighbors = nullptr;
+  const int32_t* done = nullptr;  // If not null, says which lists need nothing more.
 
   VERNIER_INLINE int32_t Kept(int64_t member) const {
+    if (done != nullptr && done[member] != 0) return 0;
     return static_cast<int32_t>(counts[members[member]]);
   }
 
+  VERNIER_INLINE Neighbor* ListOf(int64_t member) const {
+    return neighbors + (starts[members[member]] - base);
+  }
+
+  VERNIER_INLINE Neighbor NeighborOf(const Hit& hit) const {
+    return {hit.distance, first_id + hit.row};
+  }
+
   VERNIER_INLINE void Write(int64_t member, int32_t rank, const Hit& hit) const {
-    neighbors[starts[members[member]] - base + rank] = {hit.distance, first_id + hit.row};
+    ListOf(member)[rank] = NeighborOf(hit);
   }
 };
 

@@ -25,30 +25,21 @@ namespace vernier::kernels {
 template <typename Backend, typename Filter>
 class FilteredSearch {
  public:
-  FilteredSearch(Backend& device, const Target& target, const Batch& batch, const Filter& filter)
-      : device_(device), target_(target), batch_(batch), filter_(filter) {}
-
-  Answers All() && {
-    const int64_t lists = Lists(batch_.goal) ? batch_.size : 0;
-    answers_ = batch_.goal == Goal::kMark
-                   ? EmptyAnswers(device_, target_, batch_)
-                   : Answers{.starts = {device_, lists},
-                             .counts = {device_, lists},
-                             .totals = {device_, Counts(batch_.goal) ? batch_.size : 0}};
-    const FilterPlan plan = filter_.Plan(batch_.size, false);
-    const int64_t step = CeilDiv(batch_.size, CeilDiv(batch_.size, PassSize(plan)));
-    for (int64_t first = 0; first < batch_.size; first += step) {
-      const auto size = static_cast<int32_t>(std::min(step, batch_.size - first));
-      Pass({nullptr, static_cast<int32_t>(first), size}, {}, plan);
-    }
-    return Finish();
+  // Answers `only` those queries, or all if it is empty.
+  FilteredSearch(Backend& device, const Target& target, const Batch& batch, const Filter& filter,
+                 std::span<const int32_t> only = {})
+      : device_(device),
+        target_(target),
+        batch_(batch),
+        filter_(filter),
+        refiner_(device, target, batch, only.empty()) {
+    for (const int32_t query : only) waiting_.push_back({0, query});
   }
 
-  // Leaves the other queries' answers empty.
-  Answers Only(std::span<const int32_t> queries) && {
-    answers_ = EmptyAnswers(device_, target_, batch_);
-    for (const int32_t query : queries) waiting_.push_back({0, query});
-    return Finish();
+  Answers Run() && {
+    if (waiting_.empty()) TryAll();
+    while (!waiting_.empty()) TryWaiting();
+    return std::move(refiner_).Finish();
   }
 
  private:
@@ -63,10 +54,13 @@ class FilteredSearch {
 
   // `listed` is members.list on the host.
   void Pass(const Members& members, std::span<const int32_t> listed, const FilterPlan& plan) {
-    const auto pass = filter_.Begin(members, plan);
-    const Shortlists found(device_, target_, batch_, members, plan, pass);
-    pieces_.push_back(Refine(device_, found, pass.levels(), listed_, answers_));
-    listed_ += pieces_.back().size();
+    const Shortlists found(device_, target_, batch_, members, plan);
+    if (plan.unfiltered) {
+      found.TakeEveryRow(device_);
+    } else {
+      found.Fill(device_, plan, filter_.Begin(members, plan));
+    }
+    refiner_.Refine(found);
     if (plan.capacity >= target_.points.rows) return;
 
     const std::vector<uint32_t> counts = found.counts.ToHost();
@@ -79,32 +73,35 @@ class FilteredSearch {
     }
   }
 
-  Answers Finish() {
-    while (!waiting_.empty()) {
-      std::vector<Waiting> round = std::exchange(waiting_, {});
-      std::ranges::sort(round, std::greater(), &Waiting::capacity);
-      for (std::span<const Waiting> rest = round; !rest.empty();) {
-        FilterPlan plan = filter_.Plan(std::ssize(rest), true);
-        plan.capacity = std::max(plan.capacity, rest.front().capacity);
-        std::vector<int32_t> queries(std::min(PassSize(plan), std::ssize(rest)));
-        std::ranges::transform(rest.first(queries.size()), queries.begin(), &Waiting::query);
-        const auto list = Array<int32_t>::CopyOf(device_, queries);
-        Pass({list.data(), 0, static_cast<int32_t>(queries.size())}, queries, plan);
-        rest = rest.subspan(queries.size());
-      }
+  void TryAll() {
+    const FilterPlan plan = filter_.Plan(batch_.size, false);
+    const int64_t step = CeilDiv(batch_.size, CeilDiv(batch_.size, PassSize(plan)));
+    for (int64_t first = 0; first < batch_.size; first += step) {
+      const auto size = static_cast<int32_t>(std::min(step, batch_.size - first));
+      Pass({nullptr, static_cast<int32_t>(first), size}, {}, plan);
     }
-    answers_.neighbors = Concatenate(device_, std::move(pieces_));
-    return std::move(answers_);
+  }
+
+  void TryWaiting() {
+    std::vector<Waiting> round = std::exchange(waiting_, {});
+    std::ranges::sort(round, std::greater(), &Waiting::capacity);
+    for (std::span<const Waiting> rest = round; !rest.empty();) {
+      FilterPlan plan = filter_.Plan(std::ssize(rest), true);
+      plan.capacity = std::max(plan.capacity, rest.front().capacity);
+      std::vector<int32_t> queries(std::min(PassSize(plan), std::ssize(rest)));
+      std::ranges::transform(rest.first(queries.size()), queries.begin(), &Waiting::query);
+      const auto list = Array<int32_t>::CopyOf(device_, queries);
+      Pass({list.data(), 0, static_cast<int32_t>(queries.size())}, queries, plan);
+      rest = rest.subspan(queries.size());
+    }
   }
 
   Backend& device_;
   const Target& target_;
   const Batch& batch_;
   const Filter& filter_;
-  Answers answers_;
+  Refiner<Backend> refiner_;
   std::vector<Waiting> waiting_;
-  std::vector<Array<Neighbor>> pieces_;  // One from each pass,
-  int64_t listed_ = 0;                   // and their total size.
 };
 
 }  // namespace vernier::kernels

@@ -11,6 +11,7 @@ constexpr int kMaxStride = 512;
 constexpr int kMaxRounds = 4;
 // With fewer groups for each neighbour, the neighbours crowd into the same groups.
 constexpr double kGroupsPerRank = 3;
+constexpr double kSharpenedShare = 1.3;  // What a candidate costs if it is also selected by Middle.
 constexpr int64_t kMinCapacity = 2048;
 constexpr int64_t kAmpleCapacity = 32768;
 constexpr int64_t kUsualRadiusHits = 256;  // A query bounded by a radius alone may have any number.
@@ -67,9 +68,9 @@ class Model {
     const double left = sharpens ? UnderExactly(rank) : Under(rank);
     plan.scores = static_cast<int64_t>(left);
     const int sharpenings = sharpens ? plan.rounds : 0;
-    plan.nanoseconds = Nanoseconds(sampled ? 1 + 1.0 / stride : 1,
-                                   plan.rounds + (sampled ? 1 : 0) + 2 * sharpenings, all,
-                                   left + rank * sharpenings);
+    plan.nanoseconds = Nanoseconds(
+        sampled ? 1 + 1.0 / stride : 1, plan.rounds + (sampled ? 1 : 0) + 2 * sharpenings,
+        sharpens ? kSharpenedShare * all : all, left + rank * sharpenings);
     return plan;
   }
 
@@ -118,6 +119,27 @@ FilterPlan QuickestNearest(const Model& model, const FilterCosts& filter, const 
   return best;
 }
 
+// Whether the lists take so many of the rows that a filter would not repay its own cost.
+bool ScoresEveryRow(const RefineSpeeds& speeds, PointsView points, const Batch& batch,
+                    int64_t queries) {
+  constexpr int64_t kLongList = 256;
+  const Reaches& reaches = batch.reaches;
+  const int64_t kept = std::min(reaches.mean_limit, points.rows);
+  if (batch.goal != Goal::kList || reaches.common.max_distance < kInfinity || kept < kLongList ||
+      points.rows > kMostBinned) {
+    return false;
+  }
+  // A filter's rounds would take longer than it takes to read the rows.
+  constexpr double kRounds = 10;
+  constexpr int64_t kThinnest = 16;
+  const double reading = static_cast<double>(queries * points.bytes()) / speeds.scored_bytes;
+  if (reading < kRounds / speeds.rounds && queries <= speeds.queries_at_once) {
+    return kept * kThinnest >= points.rows;
+  }
+  const bool shared = SuitsPatches(batch.formula, points.dim) || points.dim <= kShortRow;
+  return kept * 2 * (shared ? speeds.patch_gain : 1) >= points.rows;
+}
+
 }  // namespace
 
 int32_t FilterPlan::TilesBefore(int round, int32_t tiles) const {
@@ -127,6 +149,9 @@ int32_t FilterPlan::TilesBefore(int round, int32_t tiles) const {
 
 FilterPlan PlanFilter(const FilterCosts& filter, const RefineSpeeds& speeds, PointsView points,
                       const Batch& batch, int64_t queries) {
+  if (ScoresEveryRow(speeds, points, batch, queries)) {
+    return {.unfiltered = true, .scores = points.rows, .capacity = points.rows, .nanoseconds = 0};
+  }
   const Model model(filter, speeds, points, queries);
   if (batch.goal != Goal::kList || batch.reaches.mean_limit >= points.rows) {
     const bool within = batch.reaches.common.max_distance < kInfinity || batch.goal != Goal::kList;

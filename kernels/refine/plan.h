@@ -8,6 +8,7 @@
 #include "kernels/points.h"
 #include "kernels/portable.h"
 #include "kernels/refine/candidates.h"
+#include "kernels/team.h"
 
 namespace vernier::kernels {
 
@@ -21,6 +22,7 @@ struct FilterPlan {
   // Where a round begins. Each multiplies the rows that have been covered by `growth`.
   int32_t TilesBefore(int round, int32_t tiles) const;
 
+  bool unfiltered = false;  // Whether to score every row instead.
   int stride = 1;
   int groups = 0;  // Of the sample; 0 if there is none.
   int rounds = 1;
@@ -49,7 +51,15 @@ struct RefineSpeeds {
   double scored_bytes;
   int queries_at_once;  // Fewer cannot share out their candidates among all the processors.
   int64_t scratch;      // How many candidates one pass may have room for.
+  int patch_gain =
+      1;  // How many times faster SuitsPatches rows are scored all at once than listed.
 };
+
+// Whether one loop over the axes can score many pairs.
+inline bool SuitsPatches(const Formula& formula, int dim) {
+  return formula.IsProduct() && formula.transform == Transform::kNone && dim > kShortRow &&
+         dim <= kFoldBlock;
+}
 
 // The quickest plan for `queries` of the batch.
 FilterPlan PlanFilter(const FilterCosts& filter, const RefineSpeeds& speeds, PointsView points,

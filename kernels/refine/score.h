@@ -25,54 +25,76 @@ VERNIER_INLINE void Prefetch(Team team, const T* row, int dim) {
   });
 }
 
-// Some of each list's places.
+// Some of each list's places, and their scores.
 struct Picks {
+  VERNIER_INLINE uint32_t CountOf(int64_t member) const { return Min(counts[member], capacity); }
+
   uint32_t* slots = nullptr;  // [member][capacity]
+  double* distances = nullptr;
   uint32_t* counts = nullptr;
   uint32_t capacity = 0;
 };
 
 // Scores every candidate of the lists that did not overflow, and counts those in reach. With
-// `picks`, it scores only those, and narrows their intervals.
+// `picks`, it scores only those. A member's candidates are numbered by their `turn`.
 struct ScoreJob {
   Target target;
   Batch batch;
   Members members;
   CandidateLists lists;
-  int64_t expected = 0;  // Candidates in a list.
+  int64_t expected = 0;     // Candidates in a list.
+  bool unfiltered = false;  // Whether the slots are blank, and stand for all the rows in order.
 
   Picks picks = {};
   uint32_t* admitted = nullptr;  // For each member.
   Hit* hits = nullptr;           // If not null, gets one in each candidate's place.
   uint32_t* marks = nullptr;     // If not null, marks the rows in reach.
 
-  VERNIER_INLINE bool sharpens() const { return picks.slots != nullptr; }
+  VERNIER_INLINE bool picked() const { return picks.slots != nullptr; }
 
   VERNIER_INLINE uint32_t CountOf(int32_t member) const {
-    if (sharpens()) return Min(picks.counts[member], picks.capacity);
+    if (picked()) return picks.CountOf(member);
     return lists.Overflowed(member) ? 0 : lists.Stored(member);
   }
 
-  VERNIER_INLINE uint32_t SlotOf(int64_t member, uint32_t i) const {
-    return sharpens() ? picks.slots[member * picks.capacity + i] : i;
+  VERNIER_INLINE int32_t RowOf(int64_t member, uint32_t turn) const {
+    if (unfiltered) return static_cast<int32_t>(turn);
+    return lists.Of(member)[picked() ? picks.slots[member * picks.capacity + turn] : turn].row;
+  }
+
+  // Returns whether to count the row.
+  VERNIER_INLINE bool Record(int64_t member, uint32_t turn, int32_t row, double distance) const {
+    if (picked()) {
+      picks.distances[member * picks.capacity + turn] = distance;
+      return false;
+    }
+    const bool admits = batch.reaches[members[member]].Admits({distance, target.first_id + row}) &&
+                        (!unfiltered || target.IsLive(row));
+    if (admits && marks != nullptr) AtomicSetBit(marks, row);
+    if (hits != nullptr) hits[member * lists.capacity + turn] = Hit::Of(row, distance, admits);
+    return admits;
+  }
+
+  // How long a list may be that should still end in time. Only a radius makes lists of very
+  // different lengths.
+  int64_t Longest() const {
+    if (picked()) return picks.capacity;
+    if (batch.goal != Goal::kList || unfiltered) return lists.capacity;
+    return std::max(2 * expected, lists.capacity / 8);
   }
 
   // Enough teams for a small batch to fill the device, and for the longest list to end in time.
-  // Only a radius makes lists of very different lengths.
   uint32_t TeamsPerList() const {
     constexpr int64_t kBusyTeams = 32768;
     constexpr int64_t kMostInTurn = 128;
-    const int64_t longest = sharpens()                  ? picks.capacity
-                            : batch.goal == Goal::kList ? std::max(2 * expected, lists.capacity / 8)
-                                                        : lists.capacity;
     const int64_t teams = std::max(std::min(CeilDiv(kBusyTeams, members.size), 2 * expected),
-                                   CeilDiv(longest, kMostInTurn));
+                                   CeilDiv(Longest(), kMostInTurn));
     return RoundUp(teams, target.points.dim > kShortRow ? 4 : kLanes);
   }
 };
 
 // Team i takes every `teams`-th candidate of list i / teams.
-template <typename T, typename Levels, bool kProduct>
+template <typename T, bool kProduct>
 struct ScoreKernel {
   template <typename Team>
   VERNIER_INLINE void operator()(Team team, int64_t i) const {
@@ -80,7 +102,7 @@ struct ScoreKernel {
     const uint32_t count = job.CountOf(member);
     const auto fetch = [&](uint32_t turn) {
       if (turn >= count) return kNoRow;
-      const int32_t row = job.lists.Of(member)[job.SlotOf(member, turn)].row;
+      const int32_t row = job.RowOf(member, turn);
       Prefetch(team, job.target.points.Row<T>(row), job.target.points.dim);
       return row;
     };
@@ -89,8 +111,7 @@ struct ScoreKernel {
     for (int32_t row = fetch(turn); row != kNoRow; turn += teams) {
       const int32_t next = fetch(turn + teams);
       const double distance = Distance(team, member, row);
-      team.Once(
-          [&] { reached += Record(member, job.SlotOf(member, turn), row, distance) ? 1 : 0; });
+      team.Once([&] { reached += job.Record(member, turn, row, distance) ? 1 : 0; });
       row = next;
     }
     if (reached > 0) AtomicAdd(job.admitted[member], reached);
@@ -107,31 +128,13 @@ struct ScoreKernel {
     }
   }
 
-  // Returns whether to count the row.
-  VERNIER_INLINE bool Record(int32_t member, uint32_t slot, int32_t row, double distance) const {
-    if (job.sharpens()) {
-      const Interval<float> level = levels(member, distance);
-      Candidate& rough = job.lists.Of(member)[slot];
-      rough = {row, Max(rough.low, level.low), Min(rough.high, level.high), 1};
-      return false;
-    }
-    const Reach reach = job.batch.reaches[job.members[member]];
-    const bool admits = reach.Admits({distance, job.target.first_id + row});
-    if (admits && job.marks != nullptr) AtomicSetBit(job.marks, row);
-    if (job.hits != nullptr) {
-      job.hits[member * job.lists.capacity + slot] = Hit::Of(row, distance, admits);
-    }
-    return admits;
-  }
-
   ScoreJob job;
-  Levels levels;
   uint32_t teams;
 };
 
-// `levels` are the pass's.
-template <typename Backend, typename Levels>
-void ScoreCandidates(Backend& device, const ScoreJob& job, const Levels& levels) {
+// Gives each candidate a team in turn.
+template <typename Backend>
+void ScoreSingly(Backend& device, const ScoreJob& job) {
   const uint32_t teams = job.TeamsPerList();
   const int64_t count = int64_t{job.members.size} * teams;
   const int dim = job.target.points.dim;
@@ -140,11 +143,17 @@ void ScoreCandidates(Backend& device, const ScoreJob& job, const Levels& levels)
                          job.members.size * job.expected >= 8192;
   WithType(job.target.points.type, [&]<typename T>(T) {
     if (in_squads) {
-      ForEachSquad(device, count, ScoreKernel<T, Levels, true>{job, levels, teams});
+      ForEachSquad(device, count, ScoreKernel<T, true>{job, teams});
     } else {
-      ForEachRow(device, count, dim, ScoreKernel<T, Levels, false>{job, levels, teams});
+      ForEachRow(device, count, dim, ScoreKernel<T, false>{job, teams});
     }
   });
+}
+
+// A backend may overload this.
+template <typename Backend>
+void ScoreCandidates(Backend& device, const ScoreJob& job) {
+  ScoreSingly(device, job);
 }
 
 }  // namespace vernier::kernels

@@ -61,41 +61,74 @@ void SetAsideEarlierPages(Backend& device, Reaches reaches, Members members, Lev
 template <typename Backend>
 void PickLikeliest(Backend& device, Members members, CandidateLists lists, const float* cuts,
                    Picks picks) {
-  ForEachTeam(device, members.size, [=] VERNIER_KERNEL(auto team, int64_t member) {
+  // Enough teams for a few long lists to be done as soon as many short ones.
+  constexpr int64_t kBusyTeams = 1024;
+  const int64_t teams =
+      std::min(CeilDiv(kBusyTeams, members.size), CeilDiv(lists.capacity, kLanes));
+  ForEachTeam(device, members.size * teams, [=] VERNIER_KERNEL(auto team, int64_t i) {
+    const int64_t member = i / teams;
     const float cut = Min(cuts[member], kFloatMax);
     const int32_t count = lists.Stored(member);
-    uint32_t picked = 0;
-    for (int64_t first = 0; first < count; first += kLanes) {
+    for (int64_t first = i % teams * kLanes; first < count; first += teams * kLanes) {
       const uint32_t lanes = team.Vote([&](int lane) {
         const Candidate candidate = lists.Of(member)[Min<int64_t>(first + lane, count - 1)];
         return first + lane < count && candidate.sharp == 0 && candidate.Middle() <= cut;
       });
+      if (lanes == 0) continue;
+      const uint32_t picked =
+          team.Once([&] { return AtomicAdd<uint32_t>(picks.counts[member], CountBits(lanes)); });
       team.ForEachLane([&](int lane) {
         const uint32_t place = picked + CountBits(lanes & ((1U << lane) - 1));
         if ((lanes >> lane & 1) == 0 || place >= picks.capacity) return;
         picks.slots[member * picks.capacity + place] = static_cast<uint32_t>(first + lane);
       });
-      picked += CountBits(lanes);
     }
-    team.Once([&] { picks.counts[member] = picked; });
   });
 }
 
-// Runs a pass as its plan says, with no wait for the device.
+// Narrows the intervals of the picked candidates to their scores'.
+template <typename Backend, typename Levels>
+void NarrowPicked(Backend& device, Members members, CandidateLists lists, Picks picks,
+                  Levels levels) {
+  ForEach(device, int64_t{members.size} * picks.capacity, [=] VERNIER_KERNEL(int64_t i) {
+    const int64_t member = i / picks.capacity;
+    if (i % picks.capacity >= picks.CountOf(member)) return;
+    const Interval<float> level = levels(member, picks.distances[i]);
+    Candidate& rough = lists.Of(member)[picks.slots[i]];
+    rough = {rough.row, Max(rough.low, level.low), Min(rough.high, level.high), 1};
+  });
+}
+
+// The candidates of one pass. Nothing here waits for the device.
 struct Shortlists {
+  Shortlists(Memory& memory, const Target& target, const Batch& batch, const Members& members,
+             const FilterPlan& plan)
+      : ceilings(memory, members.size),
+        cuts(memory, members.size),
+        slots(memory, members.size * plan.capacity),
+        counts(memory, members.size),
+        admitted(memory, members.size + 1),
+        job{target,      batch,
+            members,     {ceilings.data(), slots.data(), counts.data(), plan.capacity},
+            plan.scores, plan.unfiltered} {}
+
+  // For a plan with no filter.
+  template <typename Backend>
+  void TakeEveryRow(Backend& device) const {
+    const CandidateLists lists = job.lists;
+    const int32_t members = job.members.size;
+    uint32_t* zeros = admitted.data();
+    ForEach(device, members + 1, [=] VERNIER_KERNEL(int64_t member) {
+      if (member < members) lists.counts[member] = static_cast<uint32_t>(lists.capacity);
+      zeros[member] = 0;
+    });
+  }
+
+  // Runs a pass as its plan says.
   template <typename Backend, typename Pass>
-  Shortlists(Backend& device, const Target& target, const Batch& batch, const Members& members,
-             const FilterPlan& plan, const Pass& pass)
-      : ceilings(device, members.size),
-        cuts(device, members.size),
-        slots(device, members.size * plan.capacity),
-        counts(device, members.size),
-        admitted(device, members.size + 1),
-        job{target,
-            batch,
-            members,
-            {ceilings.data(), slots.data(), counts.data(), plan.capacity},
-            plan.scores} {
+  void Fill(Backend& device, const FilterPlan& plan, const Pass& pass) const {
+    const Batch& batch = job.batch;
+    const Members& members = job.members;
     const CandidateLists& lists = job.lists;
     OpenLists(device, batch.reaches, members, pass.levels(), lists, cuts.data(), admitted.data());
     if (plan.groups > 0) {
@@ -123,10 +156,13 @@ struct Shortlists {
     best.expected = job.batch.reaches.mean_limit;
     const int64_t room = std::min(2 * best.expected + kLanes, job.lists.capacity);
     const Array<uint32_t> picked(device, job.members.size * room);
-    const Array<uint32_t> picked_counts(device, job.members.size);
-    best.picks = {picked.data(), picked_counts.data(), static_cast<uint32_t>(room)};
+    const auto picked_counts = Array<uint32_t>::Zeros(device, job.members.size);
+    const Array<double> distances(device, picked.size());
+    best.picks = {picked.data(), distances.data(), picked_counts.data(),
+                  static_cast<uint32_t>(room)};
     PickLikeliest(device, job.members, job.lists, cuts.data(), best.picks);
-    ScoreCandidates(device, best, levels);
+    ScoreCandidates(device, best);
+    NarrowPicked(device, job.members, job.lists, best.picks, levels);
   }
 
   Array<float> ceilings;

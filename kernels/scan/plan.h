@@ -42,7 +42,8 @@ inline constexpr ScanSpeeds kHopperSpeeds = {.memory_bytes = 2900,
                                                         .candidates = 8,
                                                         .scored_bytes = 2000,
                                                         .queries_at_once = 8,
-                                                        .scratch = int64_t{1} << 26}};
+                                                        .scratch = int64_t{1} << 26,
+                                                        .patch_gain = 2}};
 
 enum class CodeChoice : uint8_t { kBytes, kHalves, kBoth };
 

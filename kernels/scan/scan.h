@@ -102,7 +102,7 @@ class ScanIndex final : public Index {
       filtered.formula = {.finish = Finish::kRoot};
     }
     const Filter filter{*this, device, target, filtered};
-    return FilteredSearch(device, target, batch, filter).All();
+    return FilteredSearch(device, target, batch, filter).Run();
   }
 
  private:
@@ -163,8 +163,8 @@ class ScanIndex final : public Index {
     const Members members{.size = kProbes};
     const auto groups = static_cast<int>(copy.summary.tiles * kGroupsPerTile);
     const FilterPlan plan{.groups = groups};
-    const Shortlists found(device, {points}, batch, members, plan,
-                           Begin(device, copy, {points}, batch, members, plan));
+    const Shortlists found(device, {points}, batch, members, plan);
+    found.Fill(device, plan, Begin(device, copy, {points}, batch, members, plan));
     std::vector<uint32_t> counts = found.counts.ToHost();
     std::ranges::nth_element(counts, counts.begin() + kProbes / 2);
     return std::max<double>(counts[kProbes / 2], kProbeRank) - kProbeRank;

@@ -102,8 +102,7 @@ template <typename Backend>
 Answers SearchDirectly(Backend& device, const Target& target, const Batch& batch,
                        std::span<const int32_t> only) {
   const DirectFilter<Backend> filter{device, target, batch};
-  FilteredSearch search(device, target, batch, filter);
-  return only.empty() ? std::move(search).All() : std::move(search).Only(only);
+  return FilteredSearch(device, target, batch, filter, only).Run();
 }
 
 }  // namespace vernier::kernels

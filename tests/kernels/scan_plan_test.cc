@@ -49,6 +49,14 @@ TEST(ScanPlanTest, DoesNotBoundALaterPageByASample) {
   EXPECT_LT(plan.capacity, kRows / 10);
 }
 
+TEST(ScanPlanTest, ScoresEveryRowOnlyForListsThatTakeMuchOfASmallSet) {
+  EXPECT_TRUE(Plan(Code::kByte, 30, 128, 100, {.limit = 5000}, 10'000).unfiltered);
+  EXPECT_TRUE(Plan(Code::kByte, 30, 128, 1, {.limit = 10'000}, 100'000).unfiltered);
+  EXPECT_FALSE(Plan(Code::kByte, 30, 128, 100, {.limit = 10'000}, 100'000).unfiltered);
+  EXPECT_FALSE(Plan(Code::kByte, 30, 128, 100, {.limit = 100}, 200).unfiltered);
+  EXPECT_FALSE(Plan(Code::kByte, 30, 128, 100, {.max_distance = 1}, 10'000).unfiltered);
+}
+
 TEST(ScanPlanTest, RoundsCoverEveryTileOnce) {
   for (const int64_t rows : {1, 129, 10'000, 1'000'000, 2'000'000'000}) {
     for (const int64_t queries : {1, 100, 10'000}) {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <span>
 
+#include "tests/kernels/problems.h"
 #include "tests/kernels/trial.h"
 #include "tests/support/generate.h"
 
@@ -47,6 +48,33 @@ TEST_P(ScanTest, IsExactOverSeveralRounds) {
   const std::vector<Reach> reaches = {{.limit = 1}, {.limit = 40}, {.limit = 700}, {.limit = 5000}};
   ExpectExact(Draw(test::Gaussian, 30'000, 16, 70), Goal::kList, reaches);
   ExpectExact(Draw(test::HeavyTails, 30'000, 16, 3), Goal::kList, reaches);
+}
+
+// These take every way to score and order: with a filter or none, in bins or by merging, in one
+// window or several, by one block or many.
+TEST_P(ScanTest, IsExactOnLongLists) {
+  const std::vector<Reach> reaches = {{.limit = 200}, {.limit = 2500}, {.limit = 19'000}, {}};
+  for (const auto draw : {test::Gaussian, test::Lattice, test::Outlier, test::Duplicates}) {
+    ExpectExact(DrawProblem(random(), {}, draw, {20'001, 5, 37}), Goal::kList, reaches);
+  }
+  ExpectExact(DrawProblem(random(), {}, test::Gaussian, {20'001, 1, 3}), Goal::kList, reaches);
+  const bool gpu = GetParam().backend == Backend::kCuda;
+  ExpectExact(DrawProblem(random(), {}, test::Gaussian, {20'001, gpu ? 141 : 2, 33}), Goal::kList,
+              reaches);
+}
+
+TEST_P(ScanTest, ScoresManyPairsAsItWouldEachAlone) {
+  for (const MetricKind kind : {MetricKind::kSquaredEuclidean, MetricKind::kDot}) {
+    for (const int dim : {33, 64, 131}) {
+      ExpectExactOnAnyRequest(DrawProblem(random(), {{kind}}, test::Gaussian, {603, 37, dim}));
+    }
+  }
+  const std::vector<Reach> reaches = {{.limit = 20}, {.limit = 250}, {}};
+  for (const double scale : {0x1p-600, 1.0, 0x1p600}) {
+    ExpectExact(
+        DrawProblem(random(), {}, test::Affine(test::Gaussian, scale), {603, 37, 70, kFloat64}),
+        Goal::kList, reaches);
+  }
 }
 
 // On a GPU these take one to four warpgroups, with their queries resident or not, and end in a
