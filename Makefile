@@ -1,12 +1,15 @@
-# make        builds into build/bin
-# make test   installs missing packages, builds, runs the tests
-# make demo   installs missing packages, builds, starts a server, loads points, queries, stops
+# make           builds into build/bin
+# make test      installs missing packages, builds, runs the tests
+# make demo      installs missing packages, builds, starts a server, loads points, queries, stops
+# make install   builds, and installs under PREFIX
+# make dist      builds the .deb files and a tarball into build/dist
 
 PRESET ?= default
 BUILD ?= build
+PREFIX ?= /usr/local
 JOBS ?= $(shell scripts/jobs.sh)
 
-.PHONY: all test demo configure packages clean
+.PHONY: all test demo install dist installable configure packages clean
 .NOTPARALLEL:
 
 all: configure
@@ -18,6 +21,15 @@ test: packages all
 demo: packages configure
 	cmake --build $(BUILD) --parallel $(JOBS) --target vernier vernier-server
 	@scripts/demo.sh $(BUILD)/bin
+
+install: installable
+	cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+dist: installable
+	cpack --config $(BUILD)/CPackConfig.cmake
+
+installable: configure
+	cmake --build $(BUILD) --parallel $(JOBS) --target vernier_installable
 
 configure:
 	@cmake --preset $(PRESET) -B $(BUILD) $(CMAKE_FLAGS) || { \

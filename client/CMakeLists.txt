@@ -18,13 +18,13 @@ add_library(vernier_client STATIC
   internal/sockets.cc
   internal/split.cc
   internal/wire.cc)
-target_compile_features(vernier_client PUBLIC cxx_std_20)
-target_include_directories(vernier_client PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(vernier_client
   PUBLIC vernier_io absl::status absl::statusor absl::time Threads::Threads
   PRIVATE vernier_proto absl::cleanup absl::cord absl::flat_hash_map absl::flat_hash_set
           absl::str_format absl::strings)
 
 add_subdirectory(io)
-add_subdirectory(bench)
-add_subdirectory(cli)
+if(VERNIER_PROGRAMS)
+  add_subdirectory(bench)
+  add_subdirectory(cli)
+endif()

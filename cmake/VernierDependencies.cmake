@@ -10,6 +10,15 @@ endif()
 find_package(gRPC CONFIG REQUIRED)
 find_package(absl CONFIG REQUIRED)
 
+# Optional, for .laz files. LASzip 3.4 ships no package file.
+find_path(LASZIP_INCLUDE_DIR laszip/laszip_api.h)
+find_library(LASZIP_LIBRARY laszip)
+
+# The client libraries need no more.
+if(NOT VERNIER_PROGRAMS)
+  return()
+endif()
+
 find_package(TBB CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
@@ -17,7 +26,3 @@ find_package(spdlog CONFIG REQUIRED)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash>=0.8.0)
-
-# Optional, for .laz files. LASzip 3.4 ships no package file.
-find_path(LASZIP_INCLUDE_DIR laszip/laszip_api.h)
-find_library(LASZIP_LIBRARY laszip)

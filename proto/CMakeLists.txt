@@ -24,9 +24,10 @@ function(vernier_add_proto_library target root)
   endforeach()
 
   add_library(${target} STATIC ${generated})
-  target_include_directories(${target} SYSTEM PUBLIC "${out}")
+  target_include_directories(${target} SYSTEM PUBLIC "$<BUILD_INTERFACE:${out}>")
   target_link_libraries(${target} PUBLIC gRPC::grpc++ gRPC::grpc protobuf::libprotobuf)
   target_compile_options(${target} PRIVATE -w)
+  set_target_properties(${target} PROPERTIES VERNIER_GENERATED_DIR "${out}")
 endfunction()
 
 vernier_add_proto_library(vernier_proto "${CMAKE_CURRENT_SOURCE_DIR}"

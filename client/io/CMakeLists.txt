@@ -22,15 +22,13 @@ add_library(vernier_io STATIC
   source.cc
   table.cc
   vecs.cc)
-target_compile_features(vernier_io PUBLIC cxx_std_20)
-target_include_directories(vernier_io PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(vernier_io
   PUBLIC absl::status absl::statusor
   PRIVATE absl::flat_hash_map absl::str_format absl::strings)
 
 if(LASZIP_INCLUDE_DIR AND LASZIP_LIBRARY)
   target_sources(vernier_io PRIVATE child.cc laz.cc)
-  target_include_directories(vernier_io SYSTEM PRIVATE "${LASZIP_INCLUDE_DIR}")
+  set_source_files_properties(laz.cc PROPERTIES INCLUDE_DIRECTORIES "${LASZIP_INCLUDE_DIR}")
   target_link_libraries(vernier_io PRIVATE "${LASZIP_LIBRARY}")
 else()
   message(STATUS "LASzip was not found: .laz files will be refused")

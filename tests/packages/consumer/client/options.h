@@ -1,0 +1,1 @@
+#error "A project's own client/options.h took the place of Vernier's."
