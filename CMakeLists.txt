@@ -29,6 +29,8 @@ if(VERNIER_TESTS)
   add_subdirectory(tests)
 endif()
 
+include(VernierPrecompile)
+
 if(VERNIER_INSTALL)
   include(VernierInstall)
   if(VERNIER_PROGRAMS AND PROJECT_IS_TOP_LEVEL)
