@@ -99,7 +99,7 @@ class ScanIndex final : public Index {
     Batch filtered = batch;
     if (batch.proxies.queries != nullptr) {
       filtered.queries = batch.proxies.queries;
-      filtered.formula = {.finish = Finish::kRoot};
+      filtered.formula = Formula{.finish = Finish::kRoot};
     }
     const Filter filter{*this, device, target, filtered};
     return FilteredSearch(device, target, batch, filter).Run();
