@@ -5,6 +5,7 @@ set(catalog_sources
   compaction.cc
   filter.cc
   filter_cache.cc
+  follower.cc
   journal.cc
   listing.cc
   numbering.cc

@@ -1,6 +1,7 @@
 #include "server/catalog/catalog.h"
 
 #include <algorithm>
+#include <condition_variable>
 #include <functional>
 #include <utility>
 
@@ -12,6 +13,7 @@
 #include "server/out_of_memory.h"
 #include "server/quote.h"
 #include "server/status_macros.h"
+#include "server/storage/uuid.h"
 #include "spdlog/spdlog.h"
 
 namespace vernier::server {
@@ -29,30 +31,72 @@ absl::Status NoSuchSet(const std::string& name) {
       absl::StrCat("There is no set named ", Quote(name), "; check the name, or create the set."));
 }
 
-absl::Status LoadFailure(const std::string& name, const absl::Status& cause) {
-  return {cause.code(),
-          absl::StrCat("The set ", Quote(name), " did not load. ", cause.message(),
-                       " Its files are untouched; put that right and restart the server, or "
-                       "delete the set.")};
+absl::Status ReadOnly() {
+  return Error(v1::ERROR_REASON_READ_ONLY,
+               "This server is a read replica; send writes to the writer.");
 }
 
 }  // namespace
 
 Catalog::Catalog(const Workshop& shop, storage::DataDirectory directory, Executors executors)
-    : directory_(std::move(directory)), context_{shop, std::move(executors)} {
+    : directory_(std::move(directory)), context_{shop, std::move(executors), directory_.changes()} {
+  if (directory_.following()) {
+    follower_.emplace(directory_, context_, std::bind_front(&Catalog::Show, this));
+  }
   if (context_.post.writing) return;
   context_.post.writing = PostingTo(writers_.emplace(kWriters));
   context_.post.upkeep = PostingTo(upkeep_.emplace(kUpkeepThreads));
 }
 
 Catalog::~Catalog() {
+  closing_.request_stop();
+  const std::scoped_lock lock(mutex_);
   for (const auto& [name, entry] : sets_) {
     if (entry.set) entry.set->StopMaintaining();
   }
 }
 
-absl::Status Catalog::Load() {
+absl::Status Catalog::Load(const std::stop_token& stop) {
+  if (follower_) {
+    follower_->Load(stop);
+  } else {
+    VERNIER_RETURN_IF_ERROR(LoadAll(stop));
+  }
+  VERNIER_RETURN_IF_ERROR(context_.shop.engine.health());
+  if (stop.stop_requested()) return absl::CancelledError("Stopped while loading the sets.");
+  // Only now, so that merges do not take the memory that later sets need to load.
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [name, entry] : sets_) {
+    if (entry.set) entry.set->Maintain();
+  }
+  if (!follower_ || !writers_) return absl::OkStatus();
+  poller_ = std::jthread([this](const std::stop_token& ending) {
+    std::mutex unshared;
+    std::unique_lock waiting(unshared);
+    std::condition_variable_any alarm;
+    while (!alarm.wait_for(waiting, ending, Follower::kPollPeriod,
+                           [&] { return ending.stop_requested(); })) {
+      Poll();
+    }
+  });
+  return absl::OkStatus();
+}
+
+std::optional<FollowerReport> Catalog::follower_report() const {
+  if (!follower_) return std::nullopt;
+  return follower_->Report();
+}
+
+void Catalog::Show(const std::string& name, const Follower::Shown& set) {
+  Entry entry = {.set = set.value_or(nullptr), .failure = set.status()};
+  const std::scoped_lock lock(mutex_);
+  std::swap(sets_[name], entry);  // The old one is freed after the lock.
+  if (set.ok() && *set == nullptr) sets_.erase(name);
+}
+
+absl::Status Catalog::LoadAll(const std::stop_token& stop) {
   VERNIER_ASSIGN_OR_RETURN(std::vector<storage::DataDirectory::Found> all, directory_.Scan());
+  directory_.changes().Restart();
   // Of two directories with one name, a sound one keeps it.
   std::ranges::stable_partition(all, [](const auto& found) { return found.status.ok(); });
   const std::scoped_lock lock(mutex_);
@@ -63,28 +107,28 @@ absl::Status Catalog::Load() {
     }
     if (name.empty() || sets_.contains(name)) name = found.files.uuid();
     const absl::StatusOr<std::shared_ptr<Set>> set =
-        CatchOutOfMemory([&] { return LoadSet(found); });
+        CatchOutOfMemory([&] { return LoadSet(found, stop); });
+    if (stop.stop_requested()) break;
     VERNIER_RETURN_IF_ERROR(context_.shop.engine.health());
     Entry& entry = sets_[name];
     if (set.ok()) {
       entry.set = *set;
       spdlog::info("Loaded the set {}: {} points", Quote(name), entry.set->latest()->rows());
     } else {
-      entry.failure = LoadFailure(name, set.status());
+      entry.failure = LoadFailure(
+          name, set.status(),
+          "Its files are untouched; put that right and restart the server, or delete the set.");
       entry.files = std::make_unique<storage::SetFiles>(std::move(found.files));
       spdlog::error("{}", std::string(entry.failure.message()));
     }
   }
-  // Only now, so that merges do not take the memory that later sets need to load.
-  for (const auto& [name, entry] : sets_) {
-    if (entry.set) entry.set->Maintain();
-  }
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::shared_ptr<Set>> Catalog::LoadSet(storage::DataDirectory::Found& found) {
+absl::StatusOr<std::shared_ptr<Set>> Catalog::LoadSet(storage::DataDirectory::Found& found,
+                                                      const std::stop_token& stop) {
   VERNIER_RETURN_IF_ERROR(found.status);
-  VERNIER_ASSIGN_OR_RETURN(Recovered recovered, Recover(found.files, context_.shop));
+  VERNIER_ASSIGN_OR_RETURN(Recovered recovered, Recover(found.files, context_.shop, stop));
   if (const absl::Status tidied = found.files.Tidy(); !tidied.ok()) {
     spdlog::warn("{}", std::string(tidied.message()));
   }
@@ -93,6 +137,7 @@ absl::StatusOr<std::shared_ptr<Set>> Catalog::LoadSet(storage::DataDirectory::Fo
 }
 
 absl::StatusOr<Version> Catalog::Create(Schema schema) {
+  if (following()) return ReadOnly();
   const std::string name = schema.name;
   std::unique_lock lock(mutex_);
   if (const auto taken = sets_.find(name); taken != sets_.end()) {
@@ -117,12 +162,15 @@ absl::StatusOr<Version> Catalog::Create(Schema schema) {
 }
 
 absl::StatusOr<std::shared_ptr<Set>> Catalog::MakeSet(Schema schema) {
+  const std::string uuid = storage::RandomUuid();
+  schema.uid = storage::UidOf(uuid);
   VERNIER_ASSIGN_OR_RETURN(auto shared, Share(std::move(schema), context_.shop.host));
   const Version empty =
       std::make_shared<Snapshot>(Snapshot{.schema = std::move(shared), .version = 1});
   std::optional<storage::SetFiles> files;
   if (!empty->schema->ephemeral) {
-    auto created = directory_.Create(empty->schema->name, StartWith(*empty, {}, {}, {}));
+    auto created = directory_.Create(uuid, empty->schema->name, StartWith(*empty, {}, {}, {}));
+    directory_.changes().Note(empty->schema->uid);
     VERNIER_RETURN_IF_ERROR(StorageError(created.status()));
     files = *std::move(created);
   }
@@ -146,6 +194,7 @@ std::vector<Catalog::Listed> Catalog::List() const {
 }
 
 absl::Status Catalog::Delete(const std::string& name) {
+  if (following()) return ReadOnly();
   std::shared_ptr<Set> set;  // Outlives the lock, so that its segments are not freed under it.
   std::unique_lock lock(mutex_);
   const auto found = sets_.find(name);
@@ -156,6 +205,7 @@ absl::Status Catalog::Delete(const std::string& name) {
   lock.unlock();
   // Only one of several callers gets past this, so the entry is still there.
   const absl::Status status = set ? set->Drop() : StorageError(files->SetAside());
+  if (files) directory_.changes().Note(storage::UidOf(files->uuid()));
   lock.lock();
   if (status.ok()) {
     sets_.erase(found);
@@ -167,7 +217,9 @@ absl::Status Catalog::Delete(const std::string& name) {
 
 void Catalog::Submit(const Schema& schema, Write write, WriteDone done) {
   const absl::StatusOr<std::shared_ptr<Set>> set = SetNamed(schema.name);
-  if (set.ok() && (*set)->latest()->schema.get() == &schema) {
+  if (following()) {
+    done(ReadOnly());
+  } else if (set.ok() && (*set)->latest()->schema.get() == &schema) {
     (*set)->Submit(std::move(write), std::move(done));
   } else {
     done(DeletedMeanwhile(schema));

@@ -5,11 +5,14 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <stop_token>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "server/catalog/follower.h"
 #include "server/catalog/set.h"
 #include "server/catalog/snapshot.h"
 #include "server/catalog/workshop.h"
@@ -36,8 +39,15 @@ class Catalog {
   ~Catalog();  // Finishes the writes that it has taken, and abandons compaction.
 
   // Loads the directory's sets. Call it once, first. It fails only if no set can be trusted: the
-  // directory is unreadable or of a newer format, or the device has failed.
-  absl::Status Load();
+  // directory is unreadable or of a newer format, or the device has failed; or with CANCELLED, once
+  // `stop` asks. A follower outlasts the first two, and goes on to keep its sets up to date.
+  absl::Status Load(const std::stop_token& stop = {});
+
+  // A follower refuses Create, Delete and Submit with READ_ONLY.
+  bool following() const { return follower_.has_value(); }
+  std::optional<FollowerReport> follower_report() const;
+  // Looks for the writer's changes. Only tests that give executors need to call it.
+  void Poll() { follower_->Poll(context_.post.writing, closing_.get_token()); }
 
   // ALREADY_EXISTS if the name is taken; RESOURCE_EXHAUSTED past kMaxSets.
   absl::StatusOr<Version> Create(Schema schema);
@@ -58,7 +68,10 @@ class Catalog {
     std::unique_ptr<storage::SetFiles> files;  // With a failure.
   };
 
-  absl::StatusOr<std::shared_ptr<Set>> LoadSet(storage::DataDirectory::Found& found);
+  absl::Status LoadAll(const std::stop_token& stop);
+  void Show(const std::string& name, const Follower::Shown& set);
+  absl::StatusOr<std::shared_ptr<Set>> LoadSet(storage::DataDirectory::Found& found,
+                                               const std::stop_token& stop);
   absl::StatusOr<std::shared_ptr<Set>> MakeSet(Schema schema);
   absl::StatusOr<std::shared_ptr<Set>> SetNamed(const std::string& name) const;
 
@@ -66,9 +79,12 @@ class Catalog {
   Set::Context context_;
   mutable std::mutex mutex_;
   std::map<std::string, Entry> sets_;
+  std::stop_source closing_;
+  std::optional<Follower> follower_;
   // Last, and in this order: each may still post to those before it as it ends.
   std::optional<ThreadPool> upkeep_;
   std::optional<ThreadPool> writers_;
+  std::jthread poller_;
 };
 
 }  // namespace vernier::server

@@ -14,7 +14,9 @@
 #include "server/catalog/compaction.h"
 #include "server/catalog/records.h"
 #include "server/catalog/shared_schema.h"
+#include "server/quote.h"
 #include "server/status_macros.h"
+#include "server/storage/uuid.h"
 #include "tbb/parallel_for.h"
 
 namespace vernier::server {
@@ -31,10 +33,19 @@ constexpr int64_t kWindowsInBudget = 3;
 // Applies records to a set, many at a time, so that it ends up in few segments.
 class Replay {
  public:
-  explicit Replay(const Workshop& shop) : shop_(shop) {}
+  // `set` may be empty. Receipts are passed over if there is nowhere to put them.
+  Replay(const storage::SetFiles& files, Snapshot& set, Receipts* receipts, const Workshop& shop,
+         const std::stop_token& stop)
+      : files_(files),
+        set_(set),
+        receipts_(receipts),
+        shop_(shop),
+        stop_(stop),
+        serving_(set.schema != nullptr) {}
 
   absl::Status Read(storage::RecordReader reader) {
     while (reader.remaining() > 0) {
+      if (stop_.stop_requested()) return absl::CancelledError("The server is stopping.");
       const int64_t bytes = std::min(reader.remaining(), WindowBytes());
       const Budget::Lease lease = shop_.host.Overdraw(bytes);
       VERNIER_ASSIGN_OR_RETURN(const storage::Window window, reader.Next(bytes));
@@ -47,13 +58,25 @@ class Replay {
     return absl::OkStatus();
   }
 
-  Recovered& state() { return state_; }
+  absl::Status Finish() {
+    set_.version = files_.last().version();
+    set_.next_id = files_.manifest().next_id();
+    const auto counted = [&](const kernels::LiveSegment& part) {
+      return part.segment->ids().IdOf(part.segment->rows() - 1) < set_.next_id ||
+             set_.next_id == std::numeric_limits<int64_t>::max();
+    };
+    if (!set_.schema || set_.schema->name != files_.name() || set_.version < 1 ||
+        set_.next_id < 0 || !std::ranges::all_of(set_.segments, counted)) {
+      return absl::DataLossError("Its manifest does not agree with its segment files.");
+    }
+    return absl::OkStatus();
+  }
 
  private:
   // The first record comes alone, since the rest cannot be sized without the schema.
   int64_t WindowBytes() const {
-    if (!state_.set.schema) return 0;
-    const int64_t row_bytes = state_.set.schema->row_bytes();
+    if (!set_.schema) return 0;
+    const int64_t row_bytes = set_.schema->row_bytes();
     const int64_t rows =
         shop_.host.available() / kWindowsInBudget / (row_bytes + kBytesPerSortedRow);
     return std::min(shop_.layout.window_bytes, std::clamp<int64_t>(rows, 0, 1 << 28) * row_bytes);
@@ -75,7 +98,7 @@ class Replay {
 
     std::vector<absl::StatusOr<Block>> blocks(with_rows.size());
     tbb::parallel_for(size_t{0}, blocks.size(), [&](size_t i) {
-      blocks[i] = ParseBlock(parsed[with_rows[i]], records[with_rows[i]].values, state_.set);
+      blocks[i] = ParseBlock(parsed[with_rows[i]], records[with_rows[i]].values, set_);
     });
     std::vector<const Block*> sound;
     for (const absl::StatusOr<Block>& block : blocks) {
@@ -87,7 +110,7 @@ class Replay {
 
   // Indexing takes more memory than it keeps, so what fitted write by write may not fit at once.
   absl::Status ApplyInParts(std::span<const Block* const> blocks) {
-    Compact();
+    if (!serving_) Compact();
     absl::Status status = Change([&](Snapshot& set) { return Apply(blocks, set, shop_); });
     if (!absl::IsResourceExhausted(status) || blocks.size() == 1) return status;
     VERNIER_RETURN_IF_ERROR(ApplyInParts(blocks.first(blocks.size() / 2)));
@@ -96,33 +119,34 @@ class Replay {
 
   // Changes the segments wholly or not at all.
   absl::Status Change(const std::function<absl::Status(Snapshot&)>& change) {
-    Snapshot changed = state_.set;
+    Snapshot changed = set_;
     VERNIER_RETURN_IF_ERROR(change(changed));
-    state_.set.segments = std::move(changed.segments);
-    state_.set.tags = std::move(changed.tags);
+    set_.segments = std::move(changed.segments);
+    set_.tags = std::move(changed.tags);
     return absl::OkStatus();
   }
 
   // Takes in a record that has no rows.
   absl::Status Note(const format::Record& record) {
-    Snapshot& set = state_.set;
     if (record.has_schema()) {
       VERNIER_ASSIGN_OR_RETURN(Schema schema, ParseSchema(record.schema()));
-      if (!set.schema) {
-        VERNIER_ASSIGN_OR_RETURN(set.schema, Share(std::move(schema), shop_.host));
-      } else if (std::ranges::any_of(set.metrics(), AwaitsEstimate) &&
-                 schema.dim == set.schema->dim && schema.box == set.schema->box) {
-        set.fitted = std::move(schema.metrics);
+      if (!set_.schema) {
+        schema.uid = storage::UidOf(files_.uuid());
+        VERNIER_ASSIGN_OR_RETURN(set_.schema, Share(std::move(schema), shop_.host));
+      } else if (std::ranges::any_of(set_.metrics(), AwaitsEstimate) &&
+                 schema.dim == set_.schema->dim && schema.box == set_.schema->box) {
+        set_.fitted = std::move(schema.metrics);
       } else {
         return absl::DataLossError("a second schema");
       }
     }
-    if (!set.schema) return absl::DataLossError("no schema");
+    if (!set_.schema) return absl::DataLossError("no schema");
     if (record.kind_case() == format::Record::KIND_NOT_SET) {
       return absl::DataLossError("an unknown kind of record");
     }
     for (const format::Receipt& receipt : record.receipts().receipts()) {
-      state_.receipts.Add(
+      if (receipts_ == nullptr) break;
+      receipts_->Add(
           {receipt.request_id(), receipt.fingerprint(), receipt.version(), receipt.result()});
     }
     return absl::OkStatus();
@@ -130,39 +154,47 @@ class Replay {
 
   // Files keep dead rows longer than the device did, and the set might not fit with them.
   void Compact() {
-    const std::vector<size_t> picks =
-        PickMerge(state_.set, shop_.layout, shop_.layout.merged_bytes);
-    const auto has_dead = [&](size_t pick) { return state_.set.segments[pick].live != nullptr; };
+    const std::vector<size_t> picks = PickMerge(set_, shop_.layout, shop_.layout.merged_bytes);
+    const auto has_dead = [&](size_t pick) { return set_.segments[pick].live != nullptr; };
     if (std::ranges::none_of(picks, has_dead)) return;
-    const absl::StatusOr<Merge> merge = Merge::Run(state_.set, picks, shop_);
+    const absl::StatusOr<Merge> merge = Merge::Run(set_, picks, shop_);
     if (!merge.ok()) return;
     Change([&](Snapshot& set) { return merge->Install(set, shop_.engine); }).IgnoreError();
   }
 
+  const storage::SetFiles& files_;
+  Snapshot& set_;
+  Receipts* receipts_;
   const Workshop& shop_;
-  Recovered state_;
+  const std::stop_token& stop_;
+  bool serving_;  // A set that is being served is compacted in the background.
 };
 
 }  // namespace
 
-absl::StatusOr<Recovered> Recover(const storage::SetFiles& files, const Workshop& shop) {
-  Replay replay(shop);
-  Snapshot& set = replay.state().set;
+absl::StatusOr<Recovered> Recover(const storage::SetFiles& files, const Workshop& shop,
+                                  const std::stop_token& stop) {
+  Recovered state;
+  Replay replay(files, state.set, &state.receipts, shop, stop);
   for (const format::Extent& extent : files.manifest().extents()) {
     VERNIER_ASSIGN_OR_RETURN(storage::RecordReader reader, files.Read(extent));
     VERNIER_RETURN_IF_ERROR(replay.Read(std::move(reader)));
-    set.version = extent.version();
   }
-  set.next_id = files.manifest().next_id();
-  const auto counted = [&](const kernels::LiveSegment& part) {
-    return part.segment->ids().IdOf(part.segment->rows() - 1) < set.next_id ||
-           set.next_id == std::numeric_limits<int64_t>::max();
-  };
-  if (!set.schema || set.schema->name != files.name() || set.version < 1 || set.next_id < 0 ||
-      !std::ranges::all_of(set.segments, counted)) {
-    return absl::DataLossError("Its manifest does not agree with its segment files.");
-  }
-  return std::move(replay.state());
+  VERNIER_RETURN_IF_ERROR(replay.Finish());
+  return state;
+}
+
+absl::Status CatchUp(const storage::SetFiles& files, std::vector<storage::RecordReader> rest,
+                     Snapshot& set, const Workshop& shop, const std::stop_token& stop) {
+  Replay replay(files, set, nullptr, shop, stop);
+  for (storage::RecordReader& reader : rest)
+    VERNIER_RETURN_IF_ERROR(replay.Read(std::move(reader)));
+  return replay.Finish();
+}
+
+absl::Status LoadFailure(const std::string& name, const absl::Status& cause, const char* remedy) {
+  return {absl::IsUnimplemented(cause) ? absl::StatusCode::kFailedPrecondition : cause.code(),
+          absl::StrCat("The set ", Quote(name), " did not load. ", cause.message(), " ", remedy)};
 }
 
 }  // namespace vernier::server

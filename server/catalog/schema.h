@@ -27,6 +27,7 @@ struct Schema {
   // Each string id stands for an int64 id, which the set gives out in order.
   bool string_ids = false;
   bool ephemeral = false;
+  uint64_t uid = 0;  // From the catalog. To callers, it is what that address is to the server.
 };
 
 }  // namespace vernier::server

@@ -66,11 +66,21 @@ void Set::Submit(Write write, WriteDone done) {
   context_.post.writing([self = shared_from_this()] { self->Drain(); });
 }
 
+absl::Status Set::Advance(const std::function<absl::Status(Snapshot&)>& change) {
+  const std::scoped_lock turn(turn_);
+  const auto next = std::make_shared<Snapshot>(*latest());
+  VERNIER_RETURN_IF_ERROR(change(*next));
+  Publish(next);
+  MaintainInTurn();
+  return absl::OkStatus();
+}
+
 absl::Status Set::Drop() {
   const std::scoped_lock turn(turn_);
   if (dropped_) return absl::NotFoundError("The set has been deleted already.");
   if (files_) VERNIER_RETURN_IF_ERROR(StorageError(files_->Delete()));
   dropped_ = true;
+  TellFollowers();
   StopMaintaining();
   return absl::OkStatus();
 }
@@ -87,6 +97,7 @@ void Set::Drain() {
     MaintainInTurn();
   }
   for (Pending& pending : group) pending.done(std::move(pending.outcome));
+  TellFollowers();  // Even of a failure, as they may have seen the manifest that was undone.
 
   std::unique_lock lock(mutex_);
   draining_ = !queue_.empty();
@@ -195,8 +206,16 @@ bool Set::AnswerFromReceipt(Pending& pending) const {
 }
 
 void Set::Publish(Version version) {
+  // A merge that did not fit is worth another try once a twentieth or so of its rows are gone.
+  const int64_t freed = std::max<int64_t>(latest()->rows() - version->rows(), 0);
+  merge_ceiling_ = std::min(merge_ceiling_ + 10 * freed * version->schema->row_bytes(),
+                            context_.shop.layout.merged_bytes);
   const std::scoped_lock lock(mutex_);
   latest_.swap(version);  // The old one is freed after the lock.
+}
+
+void Set::TellFollowers() const {
+  if (files_) context_.changes.Note(latest()->schema->uid);
 }
 
 }  // namespace vernier::server

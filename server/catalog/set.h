@@ -17,6 +17,7 @@
 #include "server/catalog/snapshot.h"
 #include "server/catalog/workshop.h"
 #include "server/catalog/write.h"
+#include "server/storage/change_log.h"
 #include "server/storage/set_files.h"
 
 namespace vernier::server {
@@ -38,9 +39,10 @@ class Set : public std::enable_shared_from_this<Set> {
   struct Context {
     Workshop shop;
     Executors post;
+    storage::ChangeLog& changes;
   };
 
-  // `files` is absent if the set is ephemeral.
+  // `files` is absent if the set is ephemeral, or is a follower's.
   Set(const Context& context, Version first, Receipts receipts,
       std::optional<storage::SetFiles> files);
 
@@ -50,6 +52,9 @@ class Set : public std::enable_shared_from_this<Set> {
   // Calls `done` exactly once, with no lock held, when the write is durable and visible or has
   // failed and changed nothing. Until then it borrows the values.
   void Submit(Write write, WriteDone done);
+
+  // For a follower: makes the next version by `change`, unless that fails.
+  absl::Status Advance(const std::function<absl::Status(Snapshot&)>& change);
 
   // Starts whatever compaction is due.
   void Maintain();
@@ -73,6 +78,7 @@ class Set : public std::enable_shared_from_this<Set> {
   absl::Status TryCommit(std::span<Pending> group);
   bool AnswerFromReceipt(Pending& pending) const;
   void Publish(Version version);
+  void TellFollowers() const;
 
   // In set_upkeep.cc.
   void MaintainInTurn();

@@ -2,6 +2,7 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <condition_variable>
 #include <utility>
 
 #include "server/catalog/compaction.h"
@@ -16,6 +17,11 @@ namespace vernier::server {
 namespace {
 
 constexpr std::chrono::seconds kMergeBackoff(30);
+
+// A follower that has not read a sealed file by the time it goes must load the set anew. So the
+// file of a set that is slow to load stays for this long.
+constexpr std::chrono::milliseconds kTimeForFollowers(500);
+constexpr int64_t kSlowToLoadBytes = 4 << 20;
 
 // glibc keeps what is freed for the thread that allocated it, where no budget counts it.
 void ReturnFreedMemory([[maybe_unused]] int64_t freed_bytes) {
@@ -94,21 +100,27 @@ int64_t Set::MergeCeiling() const {
 void Set::RunCheckpoint() {
   std::unique_lock turn(turn_);
   if (stop_.stop_requested()) return;
-  const Version set = latest();
+  Version set = latest();
   const std::deque<Receipt> receipts = receipts_.all();
   const storage::format::Extent sealed = files_->Seal();
+  const auto followed = std::chrono::steady_clock::now() + kTimeForFollowers;
   turn.unlock();
 
   const absl::StatusOr<storage::format::Extent> written = CatchOutOfMemory([&] {
     return files_->WriteSegment(Restate(*set, receipts, context_.shop, stop_.get_token()));
   });
+  set.reset();
 
   turn.lock();
+  if (written.ok() && written->length() >= kSlowToLoadBytes) {
+    std::condition_variable_any().wait_until(turn, stop_.get_token(), followed,
+                                             [] { return false; });
+  }
   if (stop_.stop_requested()) return;
   const absl::Status status =
       written.ok() ? files_->Checkpoint(sealed, *written) : written.status();
   if (!status.ok()) {
-    spdlog::warn("Could not rewrite the files of the set {}: {}", Quote(set->schema->name),
+    spdlog::warn("Could not rewrite the files of the set {}: {}", Quote(latest()->schema->name),
                  status.ToString());
   }
   checkpoint_floor_ = status.ok() ? 0 : files_->bytes() + files_->bytes() / 4;

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <span>
 #include <string>
+#include <tuple>
 
 #include "absl/container/flat_hash_map.h"
 #include "server/rpc/points.h"
@@ -37,7 +38,7 @@ bool Describe(Request& request, std::string& key) {
   key.append(reinterpret_cast<const char*>(shape.data()), sizeof(shape));
 
   v1::Side* queries = request.unsafe_arena_release_queries();
-  request.AppendToString(&key);
+  std::ignore = request.AppendToString(&key);
   request.unsafe_arena_set_allocated_queries(queries);
   return true;
 }

@@ -5,6 +5,7 @@
 #include <new>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 
 #include "grpcpp/support/proto_buffer_reader.h"
@@ -157,7 +158,7 @@ absl::Status Parse(grpc::ByteBuffer bytes, google::protobuf::MessageLite& messag
 grpc::ByteBuffer Serialize(const google::protobuf::MessageLite& message) {
   const size_t size = message.ByteSizeLong();
   auto* bytes = new uint8_t[size];
-  message.SerializeWithCachedSizesToArray(bytes);
+  std::ignore = message.SerializeWithCachedSizesToArray(bytes);
   const grpc::Slice slice(bytes, size, [](void* sent) { delete[] static_cast<uint8_t*>(sent); });
   return {&slice, 1};
 }

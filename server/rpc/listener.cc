@@ -59,7 +59,12 @@ void Listener::Listen(const Route& route, std::shared_ptr<grpc::ServerCompletion
   void* tag = call->Await([this, &route, &arrived = *call](bool ok) {
     if (!ok) return;  // The server is shutting down.
     Listen(route, arrived.queue_);
-    if (const absl::Status allowed = arrived.Authorize(); allowed.ok()) {
+    absl::Status allowed = arrived.Authorize();
+    if (route.kind.role == Role::kWrite && runtime_.catalog.following()) {
+      allowed.Update(Error(v1::ERROR_REASON_READ_ONLY,
+                           "This server is a read replica; send writes to the writer."));
+    }
+    if (allowed.ok()) {
       route.method.serve(arrived.shared_from_this());
     } else {
       arrived.Finish(ToGrpc(allowed));

@@ -77,6 +77,8 @@ v1::ReplyHeader Operands::Header() const {
   v1::ReplyHeader header;
   if (data.set()) header.set_data_version(data.set()->version);
   if (queries.set()) header.set_queries_version(queries.set()->version);
+  if (data.set()) header.set_data_uid(data.set()->schema->uid);
+  if (queries.set()) header.set_queries_uid(queries.set()->schema->uid);
   header.set_data_count(data.count());
   header.set_query_count(queries.count());
   return header;

@@ -76,6 +76,7 @@ v1::DataType ToProto(kernels::DataType type) {
 v1::PointSet ToProto(const Snapshot& set, Parameters parameters) {
   v1::PointSet proto;
   proto.set_name(set.schema->name);
+  proto.set_uid(set.schema->uid);
   proto.set_version(set.version);
   proto.set_point_count(set.rows());
   proto.set_device_bytes(set.device_bytes());

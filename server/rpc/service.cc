@@ -63,6 +63,7 @@ absl::Status GetStats(Runtime& runtime, const v1::GetStatsRequest& /*request*/,
   response.set_busy_micros(counters.busy / std::chrono::microseconds(1));
   response.set_refused(counters.refused);
   response.set_waiting(counters.waiting);
+  response.set_read_only(runtime.catalog.following());
   return absl::OkStatus();
 }
 

@@ -7,6 +7,7 @@
 #include <functional>
 #include <span>
 #include <string>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -34,9 +35,7 @@ constexpr size_t kMaxQueries = 65536;
 struct Message {
   explicit Message(std::shared_ptr<Pipeline> pipeline) : pipeline(std::move(pipeline)) {}
 
-  v1::TaggedQuery& NewQuery() {
-    return *google::protobuf::Arena::CreateMessage<v1::TaggedQuery>(&arena);
-  }
+  v1::TaggedQuery& NewQuery() { return *v1::TaggedQuery::default_instance().New(&arena); }
 
   Origin OriginOf(const v1::TaggedQuery& query, int64_t requests) const {
     using std::chrono::microseconds;
@@ -69,7 +68,7 @@ class Answers {
 
   void Add() {
     const size_t size = bytes_.size();
-    one_.AppendToString(&bytes_);
+    std::ignore = one_.AppendToString(&bytes_);
     if (std::ssize(bytes_) <= Pipeline::kMaxMessageBytes) return;
     std::string last = bytes_.substr(size);
     bytes_.resize(size);
@@ -204,7 +203,7 @@ class Bundled final : public Responder<Response> {
     }
     const size_t begun = begun_ ? 1 : 0;
     absl::StatusOr<Pipeline::Starters> again = CatchOutOfMemory([&] {
-      absl::StatusOr<Pipeline::Starters> each(absl::in_place);
+      absl::StatusOr<Pipeline::Starters> each = Pipeline::Starters();
       for (v1::TaggedQuery* query : open.subspan(begun))
         each->push_back(StarterOf(message_, {query}));
       return each;

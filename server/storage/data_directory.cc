@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <functional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "server/status_macros.h"
+#include "server/storage/uuid.h"
 
 namespace vernier::storage {
 namespace {
@@ -22,10 +24,13 @@ absl::Status MakeDurably(FileSystem& files, const std::filesystem::path& path) {
 
 }  // namespace
 
+DataDirectory::DataDirectory(FileSystem& files, const std::string& path)
+    : files_(&files),
+      sets_(std::filesystem::path(path) / "sets"),
+      changes_(std::make_unique<ChangeLog>(files, std::filesystem::path(path) / "CHANGES")) {}
+
 absl::StatusOr<DataDirectory> DataDirectory::Open(FileSystem& files, const std::string& path) {
-  DataDirectory directory;
-  directory.files_ = &files;
-  directory.sets_ = std::filesystem::path(path) / "sets";
+  DataDirectory directory(files, path);
   VERNIER_RETURN_IF_ERROR(MakeDurably(files, directory.sets_));
   auto lock = files.Lock(std::filesystem::path(path) / "LOCK");
   if (absl::IsAlreadyExists(lock.status())) {
@@ -38,10 +43,13 @@ absl::StatusOr<DataDirectory> DataDirectory::Open(FileSystem& files, const std::
 }
 
 absl::StatusOr<DataDirectory> DataDirectory::Follow(FileSystem& files, const std::string& path) {
-  DataDirectory directory;
-  directory.files_ = &files;
-  directory.sets_ = std::filesystem::path(path) / "sets";
-  return directory;
+  return DataDirectory(files, path);
+}
+
+absl::StatusOr<std::vector<std::string>> DataDirectory::ListUuids() const {
+  VERNIER_ASSIGN_OR_RETURN(std::vector<std::string> entries, files_->List(sets_));
+  std::erase_if(entries, std::not_fn(IsUuid));
+  return entries;
 }
 
 absl::StatusOr<std::vector<DataDirectory::Found>> DataDirectory::Scan() const {
@@ -49,8 +57,8 @@ absl::StatusOr<std::vector<DataDirectory::Found>> DataDirectory::Scan() const {
   std::ranges::sort(entries);
   std::vector<Found> sets;
   for (const std::string& entry : entries) {
-    if (!SetFiles::IsSet(entry)) continue;
-    SetFiles set(*files_, sets_, entry);
+    if (!IsUuid(entry)) continue;
+    SetFiles set = FilesOf(entry);
     absl::Status status = set.Open();
     if (absl::IsUnimplemented(status)) return absl::FailedPreconditionError(status.message());
     sets.push_back({std::move(set), std::move(status)});

@@ -138,7 +138,9 @@ absl::StatusOr<RecordReader> RecordReader::OpenWhole(FileSystem& files, std::str
                                                  header.version, ", and this server reads up to ",
                                                  kFormatVersion, "; run a newer one."));
   }
-  VERNIER_ASSIGN_OR_RETURN(reader.length_, files.Size(reader.path_));
+  const absl::StatusOr<int64_t> size = files.Size(reader.path_);
+  VERNIER_RETURN_IF_ERROR(AsLoss(size.status()));
+  reader.length_ = *size;
   reader.id_ = header.id;
   reader.offset_ = start.size();
   reader.checksum_ = Load<uint64_t>(&start[sizeof(Header)]);
@@ -159,6 +161,16 @@ absl::StatusOr<RecordReader> RecordReader::Open(FileSystem& files, std::string p
     return reader.Damage("does not match its manifest");
   }
   return reader;
+}
+
+absl::StatusOr<bool> RecordReader::Skip(const format::Extent& earlier) {
+  if (earlier.length() > length_) return false;
+  std::array<std::byte, kWord> last;
+  VERNIER_RETURN_IF_ERROR(Read(earlier.length() - kWord, last));
+  if (Load<uint64_t>(last.data()) != earlier.checksum()) return false;
+  offset_ = earlier.length();
+  checksum_ = earlier.checksum();
+  return true;
 }
 
 absl::StatusOr<Window> RecordReader::Next(int64_t max_bytes) {

@@ -70,6 +70,10 @@ class RecordReader {
 
   int64_t remaining() const { return length_ - offset_; }  // In bytes.
 
+  // Goes to where `earlier`, an extent of this file, ended. False if the file no longer has those
+  // bytes, as when its writer has undone a write.
+  absl::StatusOr<bool> Skip(const format::Extent& earlier);
+
   // The next records: as many as fit in `max_bytes`, but at least one. There must be bytes left.
   absl::StatusOr<Window> Next(int64_t max_bytes);
 

@@ -1,15 +1,14 @@
 #include "server/storage/set_files.h"
 
 #include <algorithm>
-#include <random>
 #include <utility>
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "server/status_macros.h"
+#include "server/storage/uuid.h"
 
 namespace vernier::storage {
 namespace {
@@ -19,20 +18,6 @@ constexpr char kNextManifest[] = "/MANIFEST.tmp";
 constexpr char kSegmentSuffix[] = ".seg";
 constexpr char kTemporarySuffix[] = ".tmp";
 constexpr char kSetAsideSuffix[] = ".damaged";
-constexpr size_t kUuidSize = 36;
-
-uint64_t RandomBits() {
-  thread_local std::random_device device;
-  return std::uniform_int_distribution<uint64_t>()(device);
-}
-
-// Version 4 of RFC 9562.
-std::string RandomUuid() {
-  const uint64_t high = (RandomBits() & ~uint64_t{0xf000}) | 0x4000;
-  const uint64_t low = (RandomBits() >> 2) | uint64_t{1} << 63;
-  return absl::StrFormat("%08x-%04x-%04x-%04x-%012x", high >> 32, (high >> 16) & 0xffff,
-                         high & 0xffff, low >> 48, low & 0xffff'ffff'ffff);
-}
 
 // Random, so that no crash or rollback can bring a name back for a reader to mistake.
 format::Extent NewExtent() {
@@ -71,8 +56,9 @@ SetFiles::SetFiles(FileSystem& files, std::string parent, std::string uuid)
 
 // The set is made under another name, so a set's directory with no manifest is always damage.
 absl::StatusOr<SetFiles> SetFiles::Create(FileSystem& files, const std::string& parent,
-                                          const std::string& name, const Update& first) {
-  SetFiles set(files, parent, RandomUuid());
+                                          const std::string& uuid, const std::string& name,
+                                          const Update& first) {
+  SetFiles set(files, parent, uuid);
   const std::string final_path = std::exchange(set.path_, set.path_ + kTemporarySuffix);
   set.manifest_.set_uuid(set.uuid_);
   set.manifest_.set_name(name);
@@ -130,6 +116,29 @@ absl::StatusOr<RecordReader> SetFiles::Read(const format::Extent& extent) const 
   return RecordReader::Open(*files_, PathOf(extent), extent);
 }
 
+absl::StatusOr<std::optional<std::vector<RecordReader>>> SetFiles::ReadAfter(
+    const format::Extent& last) const {
+  std::vector<RecordReader> readers;
+  auto extent = Find(manifest_, last);
+  if (extent != manifest_.extents().end()) {
+    VERNIER_ASSIGN_OR_RETURN(RecordReader reader, Read(*extent));
+    VERNIER_ASSIGN_OR_RETURN(const bool continues, reader.Skip(last));
+    if (!continues) return std::nullopt;
+    readers.push_back(std::move(reader));
+  } else {
+    extent = manifest_.extents().begin();
+    // The version tells whether the checkpoint has been appended to.
+    if (extent->restates() != last.checksum() || extent->version() != last.version()) {
+      return std::nullopt;
+    }
+  }
+  while (++extent != manifest_.extents().end()) {
+    VERNIER_ASSIGN_OR_RETURN(RecordReader reader, Read(*extent));
+    readers.push_back(std::move(reader));
+  }
+  return readers;
+}
+
 absl::Status SetFiles::Tidy() {
   // A process may have died before it synced the manifest that is now about to be relied on.
   VERNIER_RETURN_IF_ERROR(Synced(files_->SyncDirectory(path_)));
@@ -160,7 +169,7 @@ absl::Status SetFiles::Replace(const Update& update) {
 
 format::Extent SetFiles::Seal() {
   sealed_ = true;
-  return *manifest_.extents().rbegin();
+  return last();
 }
 
 absl::StatusOr<format::Extent> SetFiles::WriteSegment(const Update& update) const {
@@ -173,14 +182,15 @@ absl::StatusOr<format::Extent> SetFiles::WriteSegment(const Update& update) cons
 }
 
 absl::Status SetFiles::Checkpoint(const format::Extent& sealed, const format::Extent& written) {
-  const auto last = Find(manifest_, sealed);
-  if (last == manifest_.extents().end() || !refusal_.ok()) {
+  const auto found = Find(manifest_, sealed);
+  if (found == manifest_.extents().end() || !refusal_.ok()) {
     files_->Remove(PathOf(written)).IgnoreError();
     return refusal_;
   }
   format::Manifest next = manifest_;
-  next.mutable_extents()->DeleteSubrange(0, static_cast<int>(last - manifest_.extents().begin()));
+  next.mutable_extents()->DeleteSubrange(0, static_cast<int>(found - manifest_.extents().begin()));
   *next.mutable_extents(0) = written;
+  next.mutable_extents(0)->set_restates(sealed.checksum());
   return Publish(std::move(next));
 }
 
@@ -192,16 +202,11 @@ absl::Status SetFiles::Delete() {
 
 absl::Status SetFiles::SetAside() { return Move(path_, path_ + kSetAsideSuffix); }
 
-bool SetFiles::IsSet(const std::string& entry) {
-  return entry.size() == kUuidSize &&
-         std::ranges::all_of(entry, [](char c) { return absl::ascii_isxdigit(c) || c == '-'; });
-}
-
 void SetFiles::RemoveIfLeftOver(FileSystem& files, const std::string& parent,
                                 const std::string& entry) {
   const std::string uuid = entry.substr(0, kUuidSize);
   // Until the parent is synced, a crash could give the directory its other name back.
-  if (IsSet(uuid) && entry == uuid + kTemporarySuffix && files.SyncDirectory(parent).ok()) {
+  if (IsUuid(uuid) && entry == uuid + kTemporarySuffix && files.SyncDirectory(parent).ok()) {
     RemoveDirectory(files, absl::StrCat(parent, "/", entry));
   }
 }

@@ -3,7 +3,9 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -25,9 +27,10 @@ struct Update {
 // disk's contents are in doubt and every change is refused. Not thread-safe, but for WriteSegment.
 class SetFiles {
  public:
-  // Makes a set in `parent`, under a new UUID.
+  // Makes a set in `parent`, under a UUID that is new.
   static absl::StatusOr<SetFiles> Create(FileSystem& files, const std::string& parent,
-                                         const std::string& name, const Update& first);
+                                         const std::string& uuid, const std::string& name,
+                                         const Update& first);
 
   // Open reads the manifest and changes nothing. It fails as RecordReader does, having set `name`
   // if any file still tells it.
@@ -37,9 +40,14 @@ class SetFiles {
   const std::string& uuid() const { return uuid_; }
   const std::string& name() const { return manifest_.name(); }
   const format::Manifest& manifest() const { return manifest_; }
+  const format::Extent& last() const { return *manifest_.extents().rbegin(); }
   int64_t bytes() const;  // Of the extents.
 
   absl::StatusOr<RecordReader> Read(const format::Extent& extent) const;
+  // What has been written since `last` was the last extent; or nothing if the files do not go on
+  // from there, and must be read from their start.
+  absl::StatusOr<std::optional<std::vector<RecordReader>>> ReadAfter(
+      const format::Extent& last) const;
   // Removes what a crash left behind. Call it only once every extent has been read.
   absl::Status Tidy();
 
@@ -57,8 +65,7 @@ class SetFiles {
   absl::Status Delete();
   absl::Status SetAside();
 
-  // Whether an entry of the parent is a set, or is left from a creation or a deletion.
-  static bool IsSet(const std::string& entry);
+  // For an entry of the parent that may be left from a creation or a deletion.
   static void RemoveIfLeftOver(FileSystem& files, const std::string& parent,
                                const std::string& entry);
 

@@ -107,6 +107,15 @@ void AddSets(MetricsPage& page, std::vector<Catalog::Listed> listed) {
       .Add(other_bytes);
 }
 
+void AddFollower(MetricsPage& page, const FollowerReport& report) {
+  page.Gauge("vernier_follower_lag_seconds", "The age of the replica's last look at the directory.")
+      .Add(Seconds(report.lag).count());
+  page.Gauge("vernier_follower_stale_sets", "Sets that the replica cannot bring up to date.")
+      .Add(report.stale_sets);
+  page.Counter("vernier_follower_reloads_total", "Times that the replica loaded a set again.")
+      .Add(report.reloads);
+}
+
 void AddSecurity(MetricsPage& page, const Security::State& state) {
   page.Counter("vernier_unauthenticated_calls_total", "Calls without a valid token.")
       .Add(state.unauthenticated);
@@ -138,6 +147,7 @@ std::string ServerMetrics(const Runtime& runtime) {
   AddDevices(page, runtime.resources.engine.Report());
   AddHostMemory(page, runtime);
   AddSets(page, runtime.catalog.List());
+  if (const auto report = runtime.catalog.follower_report()) AddFollower(page, *report);
   AddSecurity(page, runtime.security.state());
   return page.Text();
 }

@@ -44,14 +44,16 @@ Write ToWrite(const Change& change, const server::Schema& schema, std::vector<do
 
 }  // namespace
 
-absl::Status CatalogRig::Start() {
+absl::Status CatalogRig::Start(const std::stop_token& stop) {
   Stop();
-  VERNIER_ASSIGN_OR_RETURN(auto directory, storage::DataDirectory::Open(disk_, "data"));
+  VERNIER_ASSIGN_OR_RETURN(auto directory, following_
+                                               ? storage::DataDirectory::Follow(*disk_, "data")
+                                               : storage::DataDirectory::Open(*disk_, "data"));
   catalog_.emplace(shop_, std::move(directory),
                    server::Executors{
                        [this](std::function<void()> task) { writing_.push_back(std::move(task)); },
                        [this](std::function<void()> task) { upkeep_.push_back(std::move(task)); }});
-  return catalog_->Load();
+  return catalog_->Load(stop);
 }
 
 void CatalogRig::Stop() {
@@ -83,6 +85,11 @@ std::vector<CatalogRig::Outcome> CatalogRig::Together(const std::vector<Change>&
 }
 
 int CatalogRig::Settle() { return Run(upkeep_); }
+
+void CatalogRig::Poll() {
+  catalog().Poll();
+  Run(writing_);
+}
 
 Points CatalogRig::Read(const server::Snapshot& set) {
   const std::vector<int64_t> ids = kernels::ListLive(set.segments).ids;

@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <ostream>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -45,12 +46,15 @@ class CatalogRig {
 
   explicit CatalogRig(kernels::Engine& engine, server::LayoutOptions layout = {})
       : shop_{engine, host_, layout} {}
+  // A follower of `writer`.
+  CatalogRig(kernels::Engine& engine, CatalogRig& writer)
+      : disk_(writer.disk_), following_(true), shop_{engine, host_, writer.shop_.layout} {}
 
   // Stop abandons the tasks that have not run, as the end of the process would. Start includes it.
-  absl::Status Start();
+  absl::Status Start(const std::stop_token& stop = {});
   void Stop();
 
-  FakeDisk& disk() { return disk_; }
+  FakeDisk& disk() { return *disk_; }
   server::Budget& host() { return host_; }
   server::Catalog& catalog() { return *catalog_; }
   server::Version Latest(const std::string& set) { return catalog().Find(set).value(); }
@@ -62,12 +66,15 @@ class CatalogRig {
   Outcome Make(const Change& change) { return Together({change}).front(); }
   // Runs the compactions that are due, and those that they lead to. Returns how many.
   int Settle();
+  // Has a follower look for changes once, and waits for it to apply them.
+  void Poll();
 
   Points Read(const server::Snapshot& set);  // In id order.
   Points Read(const std::string& set) { return Read(*Latest(set)); }
 
  private:
-  FakeDisk disk_;
+  std::shared_ptr<FakeDisk> disk_ = std::make_shared<FakeDisk>();
+  bool following_ = false;
   server::Budget host_{int64_t{1} << 30};
   server::Workshop shop_;
   std::optional<server::Catalog> catalog_;

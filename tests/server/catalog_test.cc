@@ -46,7 +46,9 @@ class CatalogTest : public test::BackendTest {
 
   int64_t BytesOnDisk() {
     int64_t bytes = 0;
-    for (const auto& [path, contents] : rig().disk().Files()) bytes += std::ssize(contents);
+    for (const auto& [path, contents] : rig().disk().Files()) {
+      if (path != "data/CHANGES") bytes += std::ssize(contents);
+    }
     return bytes;
   }
 
@@ -144,7 +146,8 @@ TEST_P(CatalogTest, SmallWritesPileUpNeitherAsSegmentsNorAsFilesNorAsBytes) {
     Make({"n", Range(write * 37 % 99, 2, write)});
     rig().Settle();
     ASSERT_LE(rig().Latest("n")->segments.size(), 4);
-    ASSERT_LE(rig().disk().Files().size(), 6);  // A lock, two manifests and three segment files.
+    // A lock, the change log, two manifests and three segment files.
+    ASSERT_LE(rig().disk().Files().size(), 7);
     ASSERT_LE(BytesOnDisk(), 8000);
   }
   const Points points = rig().Read("n");

@@ -66,10 +66,10 @@ State After(State state, const Step& step) {
 class Trial {
  public:
   Trial(int first, int last, const absl::Status& error) {
-    rig_.disk().SetHook([=, this](const std::string& operation, const std::string& /*path*/) {
+    rig_.disk().SetHook([=, this](const std::string& operation, const std::string& path) {
       const int number = count_++;
       if (number < first || number > last) return absl::OkStatus();
-      struck_ = operation;
+      if (struck_.empty() || path != "data/CHANGES") struck_ = operation;  // Its failures pass.
       return error;
     });
   }

@@ -28,24 +28,30 @@ class StorageTest : public testing::Test {
   void SetUp() override { spdlog::set_level(spdlog::level::off); }
   void TearDown() override { spdlog::set_level(spdlog::level::info); }
 
+  Files FilesOfSets() {
+    Files files = rig.disk().Files();
+    files.erase("data/LOCK");
+    files.erase("data/CHANGES");
+    return files;
+  }
+
   // Makes the sets "victim" and "bystander", and returns the files of the first.
   Files MakeTwoSets() {
     EXPECT_TRUE(rig.Start().ok() && rig.Create("victim", true).ok());
     EXPECT_TRUE(rig.Make({"victim", {{"a", 1, "x"}, {"b", 2}}, Kind::kUpsert, "id"}).ok());
     EXPECT_TRUE(rig.Make({"victim", {{"b"}}, Kind::kDelete}).ok());
-    Files files = rig.disk().Files();
-    files.erase("data/LOCK");
+    Files files = FilesOfSets();
     EXPECT_TRUE(rig.Create("bystander").ok() && rig.Make({"bystander", {{"", 3}}}).ok());
     return files;
   }
 
   void ExpectOnlyTheVictimIsLost() {
-    const Files before = rig.disk().Files();
+    const Files before = FilesOfSets();
     ASSERT_EQ(rig.Start(), absl::OkStatus());
     ASSERT_EQ(rig.catalog().Find("victim").status().code(), absl::StatusCode::kDataLoss);
     ASSERT_EQ(rig.Create("victim").code(), absl::StatusCode::kDataLoss);
     ASSERT_EQ(rig.Read("bystander"), (Points{{"0", 3}}));
-    ASSERT_EQ(rig.disk().Files(), before);
+    ASSERT_EQ(FilesOfSets(), before);
   }
 
   CatalogRig rig{**SharedEngine(kCpu)};
@@ -100,9 +106,10 @@ TEST_F(StorageTest, ANameIsNeverAPathAndStrangersFilesStay) {
   ASSERT_TRUE(rig.Start().ok() && rig.Create("../../escape").ok() && rig.Start().ok());
   EXPECT_EQ(rig.Read("../../escape"), Points{});
   for (const auto& [path, contents] : rig.disk().Files()) {
-    EXPECT_THAT(path,
-                testing::MatchesRegex(
-                    R"(data/(LOCK|sets/notes.tmp|sets/[-0-9a-f]{36}/(MANIFEST|\w{16}\.seg)))"));
+    EXPECT_THAT(
+        path,
+        testing::MatchesRegex(
+            R"(data/(LOCK|CHANGES|sets/notes.tmp|sets/[-0-9a-f]{36}/(MANIFEST|\w{16}\.seg)))"));
   }
   EXPECT_EQ(rig.disk().Files().at("data/sets/notes.tmp"), "mine");
 }
@@ -131,6 +138,22 @@ TEST_F(StorageTest, ASetThatFilledTheDeviceLoadsAgain) {
   ASSERT_TRUE(full.Start().ok());
   ASSERT_EQ(full.catalog().Find("n").status(), absl::OkStatus());
   EXPECT_EQ(full.Latest("n")->rows(), rows);
+}
+
+TEST_F(StorageTest, DeletingFreesMemoryOnceWhatIsLeftCanBeRewritten) {
+  const auto engine = kernels::Engine::Create(kCpu, {.memory_bytes = 16 << 20}).value();
+  CatalogRig full(*engine);
+  ASSERT_TRUE(full.Start().ok() && full.Create("n", false, 64).ok());
+  ASSERT_EQ(full.Make({"n", Points(12000, {"", 1})}).status(), absl::OkStatus());
+  const auto rows_held_after_deleting = [&](int first, int end) {
+    Change change = {"n", {}, Kind::kDelete};
+    for (int id = first; id < end; ++id) change.points.push_back({std::to_string(id)});
+    EXPECT_EQ(full.Make(change).status(), absl::OkStatus());
+    full.Settle();
+    return full.Latest("n")->segments.front().segment->rows();
+  };
+  ASSERT_EQ(rows_held_after_deleting(0, 3100), 12000);
+  EXPECT_EQ(rows_held_after_deleting(3100, 7400), 4600);
 }
 
 TEST_F(StorageTest, ARequestIdIsRefusedIfAnyRowDiffers) {
