@@ -6,15 +6,20 @@ add_library(vernier_client STATIC
   client_writes.cc
   errors.cc
   metric.cc
+  internal/address.cc
   internal/batcher.cc
   internal/collect.cc
   internal/collectors.cc
   internal/completions.cc
+  internal/credentials.cc
+  internal/fleet.cc
+  internal/floors.cc
   internal/grpc_connection.cc
   internal/id_wire.cc
   internal/plan.cc
   internal/replies.cc
   internal/retry.cc
+  internal/route.cc
   internal/sockets.cc
   internal/split.cc
   internal/wire.cc)

@@ -5,13 +5,14 @@
 
 #include "client/connection.h"
 #include "client/internal/context.h"
+#include "client/internal/route.h"
 #include "client/internal/status_macros.h"
 #include "client/internal/wire.h"
 
 namespace vernier {
 namespace {
 
-using enum internal::Idempotency;
+using internal::Route;
 
 absl::StatusOr<std::vector<SetInfo>> ReadSets(const Connection& connection, absl::Time deadline) {
   const auto reply = connection.ListSets(deadline);
@@ -26,40 +27,57 @@ absl::StatusOr<std::vector<SetInfo>> ReadSets(const Connection& connection, absl
 }  // namespace
 
 Client::Client(std::string_view address, const ClientOptions& options)
-    : Client(Connection::Open(std::string(address), options.connections), options) {}
+    : context_(
+          std::make_shared<internal::Context>(internal::Fleet::Open(address, options), options)) {}
 
 Client::Client(std::shared_ptr<const Connection> connection, const ClientOptions& options)
-    : context_(std::make_shared<internal::Context>(std::move(connection), options)) {}
+    : context_(std::make_shared<internal::Context>(
+          std::make_shared<internal::Fleet>(std::move(connection), options), options)) {}
 
 absl::StatusOr<SetInfo> Client::CreateSet(std::string_view name, const Schema& schema) const {
   v1::CreateSetRequest request;
   request.set_name(std::string(name));
   internal::Encode(schema, *request.mutable_schema());
-  VERNIER_ASSIGN_OR_RETURN(const auto response,
-                           context_->Call(kNonIdempotent, &Connection::CreateSet, request));
+  Route route(*context_, Route::Kind::kManage, context_->Deadline(), name);
+  VERNIER_ASSIGN_OR_RETURN(const auto response, route.Call(&Connection::CreateSet, request));
+  route.Changed(response.set());
   return internal::Decode(response.set());
 }
 
 absl::StatusOr<SetInfo> Client::GetSet(std::string_view name) const {
   v1::GetSetRequest request;
   request.set_name(std::string(name));
-  VERNIER_ASSIGN_OR_RETURN(const auto response,
-                           context_->Call(kIdempotent, &Connection::GetSet, request));
-  return internal::Decode(response.set());
+  Route route(*context_, Route::Kind::kDescribe, context_->Deadline(), name);
+  return route.Run([&](const Connection& server, absl::Time deadline) -> absl::StatusOr<SetInfo> {
+    VERNIER_ASSIGN_OR_RETURN(const auto response, server.GetSet(request, deadline));
+    VERNIER_RETURN_IF_ERROR(route.Check(response.set()));
+    return internal::Decode(response.set());
+  });
 }
 
 absl::StatusOr<std::vector<SetInfo>> Client::ListSets() const {
-  return context_->Call(kIdempotent, ReadSets);
+  Route route(*context_, Route::Kind::kDescribe, context_->Deadline());
+  return route.Run([&](const Connection& server, absl::Time deadline) {
+    absl::StatusOr<std::vector<SetInfo>> sets = ReadSets(server, deadline);
+    if (const absl::Status fresh = sets.ok() ? route.Check(*sets) : sets.status(); !fresh.ok()) {
+      sets = fresh;
+    }
+    return sets;
+  });
 }
 
 absl::Status Client::DeleteSet(std::string_view name) const {
   v1::DeleteSetRequest request;
   request.set_name(std::string(name));
-  return context_->Call(kNonIdempotent, &Connection::DeleteSet, request).status();
+  Route route(*context_, Route::Kind::kManage, context_->Deadline(), name);
+  VERNIER_RETURN_IF_ERROR(route.Call(&Connection::DeleteSet, request).status());
+  route.Changed(v1::PointSet());
+  return absl::OkStatus();
 }
 
 absl::StatusOr<ServerStats> Client::GetStats() const {
-  VERNIER_ASSIGN_OR_RETURN(const auto response, context_->Call(kIdempotent, &Connection::GetStats));
+  Route route(*context_, Route::Kind::kWrite, context_->Deadline());
+  VERNIER_ASSIGN_OR_RETURN(const auto response, route.Call(&Connection::GetStats));
   return internal::Decode(response);
 }
 

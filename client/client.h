@@ -48,11 +48,13 @@ inline constexpr std::string_view kDefaultAddress = "127.0.0.1:7450";
 // Thread-safe. Copies share their connections, which are made on first use and remade after a loss.
 class Client {
  public:
-  // `address` is "host:port" or "unix:path".
+  // `address` is "host:port" or "unix:path". It may list several, with commas: a writer and its
+  // replicas, in any order. Writes go to the writer, and queries to `options.readers` or, without
+  // those, to all of the list. A query that one server cannot answer goes to another.
   explicit Client(std::string_view address = kDefaultAddress, const ClientOptions& options = {});
   explicit Client(std::shared_ptr<const Connection> connection, const ClientOptions& options = {});
 
-  absl::StatusOr<ServerStats> GetStats() const;
+  absl::StatusOr<ServerStats> GetStats() const;  // Of the writer.
 
   absl::StatusOr<SetInfo> CreateSet(std::string_view name, const Schema& schema) const;
   absl::StatusOr<SetInfo> GetSet(std::string_view name) const;
@@ -61,7 +63,8 @@ class Client {
 
   // Uploads points of any size as one atomic write. A row whose id the set has overwrites that
   // point and its labels. A write that fails has changed nothing, unless an attempt ended with
-  // UNAVAILABLE or DEADLINE_EXCEEDED: to settle that, repeat it under a request_id of your own.
+  // UNAVAILABLE, CANCELLED or DEADLINE_EXCEEDED: to settle that, repeat it under a request_id of
+  // your own.
   absl::StatusOr<WriteResult> Write(std::string_view set, PointsView points,
                                     const WriteOptions& options = {}) const;
   absl::StatusOr<WriteResult> Write(std::string_view set, const WriteBatch& batch,

@@ -11,6 +11,7 @@
 #include "client/connection.h"
 #include "client/internal/context.h"
 #include "client/internal/id_wire.h"
+#include "client/internal/route.h"
 #include "client/internal/status_macros.h"
 #include "client/internal/wire.h"
 
@@ -22,7 +23,8 @@ class PointSource final : public Stream<StoredPoints>::Source {
  public:
   PointSource(std::shared_ptr<const internal::Context> context, std::string_view set,
               const ReadPointsOptions& options)
-      : context_(std::move(context)), deadline_(context_->Deadline(options.timeout)) {
+      : context_(std::move(context)),
+        route_(*context_, internal::Route::Kind::kQuery, context_->Deadline(options.timeout), set) {
     request_.set_set(std::string(set));
     refusal_ = internal::CheckFilter(options.filter);
     if (!options.filter.empty()) internal::Encode(options.filter, *request_.mutable_filter());
@@ -31,7 +33,7 @@ class PointSource final : public Stream<StoredPoints>::Source {
       internal::EncodeIds(*options.ids, *request_.mutable_ids());
     }
     refusal_.Update(context_->CheckFits(request_));
-    if (refusal_.ok()) reply_ = context_->connection->ReadPoints(request_, deadline_);
+    if (refusal_.ok()) reply_ = route_.connection().ReadPoints(request_, route_.deadline());
   }
 
   std::optional<absl::StatusOr<StoredPoints>> Next() override {
@@ -45,14 +47,16 @@ class PointSource final : public Stream<StoredPoints>::Source {
 
  private:
   absl::StatusOr<bool> ReadFirst() {
-    const auto attempt = [this](absl::Time deadline) {
-      if (!reply_) reply_ = context_->connection->ReadPoints(request_, deadline);
+    const auto attempt = [this](const Connection& server, absl::Time deadline) {
+      if (!reply_) reply_ = server.ReadPoints(request_, deadline);
       absl::StatusOr<bool> more = reply_->Read(message_);
+      if (more.value_or(false)) {
+        if (absl::Status fresh = route_.Check(message_.set()); !fresh.ok()) more = std::move(fresh);
+      }
       if (!more.ok()) reply_.reset();
       return more;
     };
-    VERNIER_ASSIGN_OR_RETURN(
-        const bool more, context_->Retry(internal::Idempotency::kIdempotent, deadline_, attempt));
+    VERNIER_ASSIGN_OR_RETURN(const bool more, route_.Run(attempt));
     set_ = internal::Decode(message_.set());
     row_count_ = message_.row_count();
     if (set_->schema.dimension < 1) return internal::Malformed();
@@ -91,7 +95,7 @@ class PointSource final : public Stream<StoredPoints>::Source {
   }
 
   std::shared_ptr<const internal::Context> context_;
-  absl::Time deadline_;
+  internal::Route route_;
   v1::ReadPointsRequest request_;
   absl::Status refusal_;
   std::unique_ptr<Connection::Reader<v1::ReadPointsResponse>> reply_;

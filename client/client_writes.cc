@@ -11,13 +11,14 @@
 #include "client/connection.h"
 #include "client/internal/context.h"
 #include "client/internal/id_wire.h"
+#include "client/internal/route.h"
 #include "client/internal/status_macros.h"
 #include "client/internal/wire.h"
 
 namespace vernier {
 namespace {
 
-using internal::Idempotency;
+using internal::Route;
 using Message = v1::WritePointsRequest;
 
 // Small enough that the server works on one message while the next is on its way.
@@ -120,8 +121,10 @@ absl::StatusOr<Message::Header> HeaderOf(std::string_view set, const WriteOption
   return header;
 }
 
-absl::StatusOr<WriteResult> ResultOf(const absl::StatusOr<v1::WritePointsResponse>& response) {
+absl::StatusOr<WriteResult> ResultOf(const absl::StatusOr<v1::WritePointsResponse>& response,
+                                     const Route& route) {
   VERNIER_RETURN_IF_ERROR(response.status());
+  route.Changed(response->set());
   return WriteResult{.set = internal::Decode(response->set()),
                      .first_id = response->first_id(),
                      .version = response->version()};
@@ -142,16 +145,15 @@ absl::StatusOr<WriteResult> Client::Write(std::string_view set, const WriteBatch
 absl::StatusOr<WriteResult> Client::Write(std::string_view set, std::span<const WriteBatch> batches,
                                           const WriteOptions& options) const {
   VERNIER_ASSIGN_OR_RETURN(const Message::Header header, HeaderOf(set, options));
-  const auto attempt = [&](absl::Time deadline) {
+  const auto attempt = [&](const Connection& writer, absl::Time deadline) {
     Cutter cutter(header, [&batches, next = size_t{0}]() mutable -> std::optional<WriteBatch> {
       if (next == batches.size()) return std::nullopt;
       return batches[next++];
     });
-    return context_->connection->WritePoints([&](Message& message) { return cutter.Next(message); },
-                                             deadline);
+    return writer.WritePoints([&](Message& message) { return cutter.Next(message); }, deadline);
   };
-  return ResultOf(
-      context_->Retry(Idempotency::kIdempotent, context_->Deadline(options.timeout), attempt));
+  Route route(*context_, Route::Kind::kWrite, context_->Deadline(options.timeout), set);
+  return ResultOf(route.Run(attempt), route);
 }
 
 absl::StatusOr<WriteResult> Client::WriteFrom(std::string_view set, WriteSource source,
@@ -164,18 +166,16 @@ absl::StatusOr<WriteResult> Client::WriteFrom(std::string_view set, WriteSource 
     VERNIER_RETURN_IF_ERROR(cutter.Next(kept.emplace_back()));
   } while (!kept.back().has_commit() && kept.size() < kKeptMessages);
 
-  for (internal::Attempts attempts = context_->AttemptsUntil(deadline);;) {
+  for (Route route(*context_, Route::Kind::kWrite, deadline, set);;) {
     size_t sent = 0;
     const auto next = [&](Message& message) {
       if (sent++ >= kept.size()) return cutter.Next(message);
       message = kept[sent - 1];
       return absl::OkStatus();
     };
-    const auto response = context_->connection->WritePoints(next, deadline);
-    if (response.ok() || sent > kept.size() ||
-        !attempts.WaitAfter(response.status(), *context_->connection)) {
-      return ResultOf(response);
-    }
+    const auto response = route.connection().WritePoints(next, deadline);
+    if (response.ok() || sent > kept.size()) return ResultOf(response, route);
+    if (absl::Status failure = response.status(); !route.WaitAfter(failure)) return failure;
   }
 }
 
@@ -187,12 +187,12 @@ absl::StatusOr<DeleteResult> Client::DeletePoints(std::string_view set, const Id
   internal::EncodeIds(ids, *request.mutable_ids());
   VERNIER_ASSIGN_OR_RETURN(*request.mutable_request_id(), RequestId(options.request_id));
   VERNIER_RETURN_IF_ERROR(context_->CheckFits(request));
-  const auto attempt = [&](absl::Time deadline) {
-    return context_->connection->DeletePoints(request, deadline);
+  const auto attempt = [&](const Connection& writer, absl::Time deadline) {
+    return writer.DeletePoints(request, deadline);
   };
-  VERNIER_ASSIGN_OR_RETURN(
-      const auto response,
-      context_->Retry(Idempotency::kIdempotent, context_->Deadline(options.timeout), attempt));
+  Route route(*context_, Route::Kind::kWrite, context_->Deadline(options.timeout), set);
+  VERNIER_ASSIGN_OR_RETURN(const auto response, route.Run(attempt));
+  route.Changed(response.set());
   return DeleteResult{.set = internal::Decode(response.set()),
                       .deleted_count = response.deleted_count(),
                       .version = response.version()};

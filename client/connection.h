@@ -10,6 +10,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "client/options.h"
 #include "vernier/v1/pipeline.pb.h"
 #include "vernier/v1/sets.pb.h"
 #include "vernier/v1/stats.pb.h"
@@ -46,8 +47,10 @@ class Connection {
   using WholeReply = absl::StatusOr<std::vector<v1::TaggedAnswer>>;
   using Fetched = std::function<void(WholeReply)>;
 
-  // Over gRPC. Each call takes the least busy of `sockets`, which connect on first use.
-  static std::shared_ptr<const Connection> Open(std::string address, int sockets);
+  // To one server, over gRPC. Each call takes the least busy of `sockets`, which connect on first
+  // use.
+  static std::shared_ptr<const Connection> Open(std::string address, int sockets,
+                                                const SecurityOptions& security = {});
   virtual ~Connection() = default;
 
   virtual absl::StatusOr<v1::CreateSetResponse> CreateSet(const v1::CreateSetRequest& request,

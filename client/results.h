@@ -28,6 +28,8 @@ struct ReplyInfo {
   int64_t queries_version = 0;
   int64_t data_count = 0;
   int64_t query_count = 0;  // Of the whole call.
+  uint64_t data_uid = 0;    // As in SetInfo.
+  uint64_t queries_uid = 0;
 };
 
 // Everywhere below, `query` is a position among the call's queries, and `query_id` is that point's

@@ -39,6 +39,7 @@ struct SetInfo {
   int64_t point_count = 0;
   int64_t device_bytes = 0;
   absl::Status status;  // Only in ListSets: why the set failed to load. It then has only its name.
+  uint64_t uid = 0;     // Tells it from an earlier or later set of that name.
 };
 
 // Rows to write, which something else owns.

@@ -18,6 +18,7 @@ struct ServerStats {
   absl::Duration busy;               // The time in which the device had work.
   int64_t refused = 0;               // Requests that met overload.
   int64_t waiting = 0;               // Slices of work that wait for the device now.
+  bool read_only = false;            // Whether it is a read replica.
 };
 
 }  // namespace vernier

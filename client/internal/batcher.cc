@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <string>
 #include <thread>
+#include <tuple>
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
@@ -46,7 +47,7 @@ void Serialize(const v1::TaggedQuery& query, uint64_t tag, absl::Duration timeou
   auto* next = reinterpret_cast<uint8_t*>(out.data());
   *next++ = kQueriesKey;
   next = CodedOutputStream::WriteVarint64ToArray(size, next);
-  label.SerializeWithCachedSizesToArray(query.SerializeWithCachedSizesToArray(next));
+  std::ignore = label.SerializeWithCachedSizesToArray(query.SerializeWithCachedSizesToArray(next));
 }
 
 }  // namespace

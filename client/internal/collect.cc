@@ -19,7 +19,7 @@ class AsyncCall {
  public:
   AsyncCall(Plan plan, const std::vector<Part>& parts, Collector& collector,
             std::function<void(absl::Status)> done)
-      : attempts_(plan.context->AttemptsUntil(plan.deadline)),
+      : route_(plan.MakeRoute(Route::Kind::kAsyncQuery)),
         deadline_(plan.deadline),
         start_(plan.request.matrix().paired(), plan.queries.count()),
         cursor_(start_),
@@ -51,21 +51,20 @@ class AsyncCall {
     const Request& request = requests_[current_];
     cursor_.StartRequest(request.first_query);
     const auto receive = [this](const Connection::WholeReply& reply) { Receive(reply); };
-    const std::shared_ptr<const Context> context = context_;  // This call may end before Fetch.
-    if (context->batcher && request.message.ByteSizeLong() <= Batcher::kMaxQueryBytes) {
-      context->batcher->Fetch(request.message, deadline_, receive);
+    const std::shared_ptr<Server> server = route_.server();  // This call may end before Fetch.
+    if (server->batcher && request.message.ByteSizeLong() <= Batcher::kMaxQueryBytes) {
+      server->batcher->Fetch(request.message, deadline_, receive);
     } else {
-      context->connection->Fetch(request.message, deadline_, receive);
+      server->connection->Fetch(request.message, deadline_, receive);
     }
   }
 
   void Receive(const Connection::WholeReply& reply) {
-    const absl::Status status = Add(reply);
-    const std::shared_ptr<const Connection> clock = status.ok() ? nullptr : context_->connection;
+    absl::Status status = Add(reply);
     if (status.ok() && ++current_ < requests_.size()) {
       Send();
-    } else if (const auto delay =
-                   clock ? attempts_.DelayAfter(status, clock->Now()) : std::nullopt) {
+    } else if (const auto delay = status.ok() ? std::nullopt : route_.DelayAfter(status)) {
+      const std::shared_ptr<const Connection> clock = route_.server()->connection;
       clock->After(*delay, [this] { Attempt(); });
     } else {
       const std::function<void(absl::Status)> done = std::move(done_);
@@ -78,14 +77,14 @@ class AsyncCall {
     if (!reply.ok()) return cursor_.Locate(reply.status());
     if (reply->empty()) return Malformed();
     for (const v1::TaggedAnswer& answer : *reply) {
-      VERNIER_RETURN_IF_ERROR(cursor_.Note(answer));
+      VERNIER_RETURN_IF_ERROR(cursor_.Note(answer, route_));
       VERNIER_RETURN_IF_ERROR(collector_.Add(0, answer, cursor_.place()));
     }
-    return absl::OkStatus();
+    return cursor_.complete() ? absl::OkStatus() : Malformed();
   }
 
   std::shared_ptr<const Context> context_;
-  Attempts attempts_;
+  Route route_;
   absl::Time deadline_;
   Cursor start_;
   Cursor cursor_;
@@ -108,15 +107,15 @@ int CountShares(const Plan& plan, double bytes) {
   return static_cast<int>(std::max(1.0, std::min(bytes / kMinShareBytes, most)));
 }
 
-absl::StatusOr<ReplyInfo> ReadShare(Plan plan, int share, int shares, Collector& collector,
-                                    const std::atomic<bool>& abandoned) {
+absl::StatusOr<ReplyInfo> ReadShare(Plan plan, const Route& route, int share, int shares,
+                                    Collector& collector, const std::atomic<bool>& abandoned) {
   const int64_t count = plan.queries.count();
   const int64_t first = count * share / shares;
   if (shares > 1) {
     const int64_t size = count * (share + 1) / shares - first;
     plan.queries = plan.queries.Slice(first, size);
   }
-  Replies replies(std::move(plan), {.max_attempts = 1}, first, count);
+  Replies replies(std::move(plan), route.Pinned(), first, count);
   for (v1::TaggedAnswer answer;;) {
     VERNIER_ASSIGN_OR_RETURN(const bool more, replies.Read(answer));
     if (!more || abandoned) return replies.place().info;
@@ -124,12 +123,13 @@ absl::StatusOr<ReplyInfo> ReadShare(Plan plan, int share, int shares, Collector&
   }
 }
 
-absl::Status ReadShares(const Plan& plan, int shares, Collector& collector) {
+// All from one server, as two may be at different versions.
+absl::Status ReadShares(const Plan& plan, const Route& route, int shares, Collector& collector) {
   collector.Reset(shares);
   std::vector<absl::StatusOr<ReplyInfo>> outcomes(shares);
   std::atomic<bool> abandoned = false;
   const auto read = [&](int share) {
-    outcomes[share] = ReadShare(plan, share, shares, collector, abandoned);
+    outcomes[share] = ReadShare(plan, route, share, shares, collector, abandoned);
     if (!outcomes[share].ok()) abandoned = true;
   };
   {
@@ -151,17 +151,18 @@ absl::Status ReadShares(const Plan& plan, int shares, Collector& collector) {
 
 absl::Status Collect(Plan plan, Collector& collector, double bytes) {
   int shares = CountShares(plan, bytes);
-  if (plan.context->batcher && plan.queries.count() == 1) {
+  if (plan.context->options.pipelines > 0 && plan.queries.count() == 1) {
     const auto outcome = std::make_shared<std::promise<absl::Status>>();
     CollectAsync(std::move(plan), collector,
                  [outcome](const absl::Status& status) { outcome->set_value(status); });
     return outcome->get_future().get();
   }
-  return plan.context->Retry(Idempotency::kIdempotent, plan.deadline, [&](absl::Time /*deadline*/) {
-    absl::Status status = ReadShares(plan, shares, collector);
+  Route route = plan.MakeRoute();
+  return route.Run([&](const Connection& /*connection*/, absl::Time /*deadline*/) {
+    absl::Status status = ReadShares(plan, route, shares, collector);
     if (shares == 1 || !absl::IsAborted(status)) return status;
     shares = 1;  // The set is being written to, and one request always sees one version.
-    return ReadShares(plan, shares, collector);
+    return ReadShares(plan, route, shares, collector);
   });
 }
 

@@ -2,29 +2,27 @@
 #pragma once
 
 #include <algorithm>
-#include <functional>
 #include <memory>
 #include <string>
 #include <utility>
 
 #include "absl/time/time.h"
 #include "client/connection.h"
-#include "client/internal/batcher.h"
-#include "client/internal/retry.h"
+#include "client/internal/fleet.h"
+#include "client/internal/floors.h"
 #include "client/options.h"
 
 namespace vernier::internal {
 
 struct Context {
-  Context(std::shared_ptr<const Connection> opened, const ClientOptions& settings)
-      : connection(std::move(opened)), options(settings) {
-    if (options.pipelines > 0) batcher = std::make_unique<Batcher>(connection, options.pipelines);
-  }
+  Context(std::shared_ptr<Fleet> servers, ClientOptions settings)
+      : fleet(std::move(servers)), options(std::move(settings)) {}
+  ~Context() { fleet->Stop(); }
 
   absl::Time Deadline(absl::Duration timeout = absl::InfiniteDuration()) const {
     timeout = std::min(timeout, options.timeout);
     return timeout == absl::InfiniteDuration() ? absl::InfiniteFuture()
-                                               : connection->Now() + timeout;
+                                               : fleet->clock().Now() + timeout;
   }
 
   // For a request that lists ids, and cannot be divided.
@@ -36,29 +34,9 @@ struct Context {
         std::to_string(options.max_request_bytes) + ": make several calls");
   }
 
-  Attempts AttemptsUntil(absl::Time deadline,
-                         Idempotency idempotency = Idempotency::kIdempotent) const {
-    return {options.retry, options.backoff, idempotency, deadline};
-  }
-
-  // Repeats attempt(deadline) as far as the options allow.
-  template <typename Attempt>
-  auto Retry(Idempotency idempotency, absl::Time deadline, const Attempt& attempt) const {
-    return RetryLoop(AttemptsUntil(deadline, idempotency), *connection,
-                     [&] { return attempt(deadline); });
-  }
-
-  // The same for method(connection, requests..., deadline), under the client's own timeout.
-  template <typename Method, typename... Requests>
-  auto Call(Idempotency idempotency, Method method, const Requests&... requests) const {
-    return Retry(idempotency, Deadline(), [&](absl::Time deadline) {
-      return std::invoke(method, *connection, requests..., deadline);
-    });
-  }
-
-  std::shared_ptr<const Connection> connection;
+  std::shared_ptr<Fleet> fleet;
   ClientOptions options;
-  std::unique_ptr<Batcher> batcher;  // Null without pipelines.
+  mutable Floors floors;
 };
 
 }  // namespace vernier::internal

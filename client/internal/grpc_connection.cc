@@ -1,4 +1,5 @@
-// The Connection that talks to a server.
+#include "client/internal/grpc_connection.h"
+
 #include <memory>
 #include <mutex>
 #include <type_traits>
@@ -6,10 +7,10 @@
 #include <vector>
 
 #include "absl/time/clock.h"
-#include "client/connection.h"
 #include "client/internal/completions.h"
 #include "client/internal/sockets.h"
 #include "client/internal/status_macros.h"
+#include "client/internal/wire.h"
 #include "grpcpp/support/byte_buffer.h"
 #include "grpcpp/support/sync_stream.h"
 
@@ -210,6 +211,8 @@ class GrpcConnection final : public Connection {
     } while (writer->Write(request) && !request.has_commit());
     writer->WritesDone();
     VERNIER_RETURN_IF_ERROR(call.Translate(writer->Finish()));
+    // gRPC gives a client stream OK even if its response is missing or cannot be parsed.
+    if (!response.has_set()) return Malformed();
     return response;
   }
 
@@ -258,10 +261,17 @@ class GrpcConnection final : public Connection {
 };
 
 }  // namespace
+
+std::shared_ptr<const Connection> Connect(Target target, int sockets,
+                                          std::shared_ptr<Credentials> credentials) {
+  return std::make_shared<GrpcConnection>(
+      std::make_shared<Sockets>(std::move(target), sockets, std::move(credentials)));
+}
+
 }  // namespace vernier::internal
 
-std::shared_ptr<const vernier::Connection> vernier::Connection::Open(std::string address,
-                                                                     int sockets) {
-  return std::make_shared<internal::GrpcConnection>(
-      std::make_shared<internal::Sockets>(std::move(address), sockets));
+std::shared_ptr<const vernier::Connection> vernier::Connection::Open(
+    std::string address, int sockets, const SecurityOptions& security) {
+  return internal::Connect({std::move(address)}, sockets,
+                           std::make_shared<internal::Credentials>(security));
 }

@@ -9,7 +9,7 @@ namespace vernier::internal {
 absl::Status CheckText(std::span<const std::string> texts) {
   for (const std::string& text : texts) {
     if (!io::IsUtf8(text)) {
-      return absl::InvalidArgumentError("ids and labels are UTF-8, which " + Quote(text) +
+      return absl::InvalidArgumentError("names, ids and labels are UTF-8, which " + Quote(text) +
                                         " is not");
     }
   }

@@ -11,6 +11,7 @@
 #include "absl/time/time.h"
 #include "client/internal/context.h"
 #include "client/internal/id_wire.h"
+#include "client/internal/route.h"
 #include "client/internal/split.h"
 #include "client/internal/wire.h"
 #include "client/query.h"
@@ -25,6 +26,8 @@ struct Plan {
   absl::Time deadline;
   v1::TaggedQuery request;  // All but the data and the queries.
   absl::Status refusal;     // Of options that cannot be sent.
+
+  Route MakeRoute(Route::Kind kind = Route::Kind::kQuery) const;
 
   // At least one part, each of which fits in a request.
   absl::StatusOr<std::vector<Part>> Split() const;
@@ -66,7 +69,12 @@ class Cursor {
   void StartRequest(int64_t first_query) { place_.first_query = first_query; }
 
   // Reads a message's header, if it has one. ABORTED if it names another version than the last.
-  absl::Status Note(const v1::TaggedAnswer& answer);
+  // It also fails if `route` finds that version too old.
+  absl::Status Note(const v1::TaggedAnswer& answer, const Route& route);
+
+  // Whether the reply has had all its answers. To gRPC, a message that cannot be parsed
+  // is the end of the stream, and the status may still be OK.
+  bool complete() const { return owed_ <= 0; }
 
   // The server numbers rows within a request, so this says where the request began.
   absl::Status Locate(const absl::Status& failure) const;
@@ -75,6 +83,7 @@ class Cursor {
   int64_t query_count_;
   Place place_;
   bool has_header_ = false;
+  int64_t owed_ = 0;  // By this reply: queries, or a matrix's entries.
 };
 
 }  // namespace vernier::internal

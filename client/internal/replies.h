@@ -11,7 +11,7 @@
 #include "absl/status/statusor.h"
 #include "client/connection.h"
 #include "client/internal/plan.h"
-#include "client/internal/retry.h"
+#include "client/internal/route.h"
 #include "client/internal/status_macros.h"
 #include "client/stream.h"
 
@@ -19,9 +19,9 @@ namespace vernier::internal {
 
 class Replies {
  public:
-  // Sends the first request. One is repeated, under `retry`, only if nothing of its reply has been
-  // handed out. If the plan has a share of a call's queries, the last two place it among them.
-  Replies(Plan plan, const RetryPolicy& retry, int64_t first_query = 0, int64_t query_count = 0);
+  // Sends the first request. One is repeated, as `route` allows, only if nothing of its reply has
+  // been handed out. If the plan has a share of a call's queries, the last two place it among them.
+  Replies(Plan plan, Route route, int64_t first_query = 0, int64_t query_count = 0);
 
   // Waits for the next message. False at the end. Not to be called after that or a failure.
   absl::StatusOr<bool> Read(v1::TaggedAnswer& answer);
@@ -36,7 +36,7 @@ class Replies {
   absl::StatusOr<std::vector<Part>> parts_;
   size_t current_ = 0;
   Cursor cursor_;
-  Attempts attempts_;
+  Route route_;
   std::unique_ptr<Connection::Reader<v1::TaggedAnswer>> reply_;
   bool reply_has_begun_ = false;
 };
@@ -48,8 +48,8 @@ using Decoder = absl::StatusOr<Piece> (*)(const v1::TaggedAnswer&, const Place&)
 template <typename Piece>
 Stream<Piece> StreamOf(Plan plan, Decoder<Piece> decode) {
   struct Source final : Stream<Piece>::Source {
-    Source(Plan plan, RetryPolicy retry, Decoder<Piece> decoder)
-        : replies(std::move(plan), retry), decode(decoder) {}
+    Source(Plan plan, Route route, Decoder<Piece> decoder)
+        : replies(std::move(plan), std::move(route)), decode(decoder) {}
 
     std::optional<absl::StatusOr<Piece>> Next() override {
       auto answer = std::make_shared<v1::TaggedAnswer>();
@@ -70,8 +70,8 @@ Stream<Piece> StreamOf(Plan plan, Decoder<Piece> decode) {
     Replies replies;
     Decoder<Piece> decode;
   };
-  const RetryPolicy retry = plan.context->options.retry;
-  return Stream<Piece>(std::make_unique<Source>(std::move(plan), retry, decode));
+  Route route = plan.MakeRoute();
+  return Stream<Piece>(std::make_unique<Source>(std::move(plan), std::move(route), decode));
 }
 
 }  // namespace vernier::internal

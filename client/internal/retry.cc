@@ -1,21 +1,23 @@
 #include "client/internal/retry.h"
 
 #include <algorithm>
-#include <future>
-#include <memory>
 #include <random>
 #include <string>
 
+#include "absl/strings/cord.h"
 #include "client/errors.h"
 
 namespace vernier::internal {
 namespace {
 
+constexpr char kUnread[] = "vernier/refused-unread";
+
 bool MayRepeat(const absl::Status& failure, Idempotency idempotency) {
-  if (!absl::IsUnavailable(failure) && !absl::IsAborted(failure)) return false;
-  if (idempotency == Idempotency::kIdempotent) return true;
-  const std::string reason = ReasonOf(failure);
-  return reason == "OVERLOADED" || reason == "TOO_MANY_CALLS";
+  // A server that is stopping cancels the calls that cross its GOAWAY, or outlast its grace.
+  if (!absl::IsUnavailable(failure) && !absl::IsAborted(failure) && !absl::IsCancelled(failure)) {
+    return false;
+  }
+  return idempotency == Idempotency::kIdempotent || WasRefusedUnread(failure);
 }
 
 // So that callers who were refused together do not return together.
@@ -25,6 +27,17 @@ double Jitter() {
 }
 
 }  // namespace
+
+absl::Status RefusedUnread(const std::string& message) {
+  absl::Status status = absl::UnavailableError(message);
+  status.SetPayload(kUnread, absl::Cord());
+  return status;
+}
+
+bool WasRefusedUnread(const absl::Status& failure) {
+  const std::string reason = ReasonOf(failure);
+  return reason == "OVERLOADED" || reason == "TOO_MANY_CALLS" || failure.GetPayload(kUnread);
+}
 
 Attempts::Attempts(const RetryPolicy& retry, const BackoffPolicy& backoff, Idempotency idempotency,
                    absl::Time deadline)
@@ -42,15 +55,6 @@ std::optional<absl::Duration> Attempts::DelayAfter(const absl::Status& failure, 
       RetryDelayOf(failure).value_or(absl::ZeroDuration()) + bound * Jitter();
   if (now + delay >= deadline_) return std::nullopt;
   return delay;
-}
-
-bool Attempts::WaitAfter(const absl::Status& failure, const Connection& clock) {
-  const std::optional<absl::Duration> delay = DelayAfter(failure, clock.Now());
-  if (!delay) return false;
-  const auto passed = std::make_shared<std::promise<void>>();
-  clock.After(*delay, [passed] { passed->set_value(); });
-  passed->get_future().wait();
-  return true;
 }
 
 }  // namespace vernier::internal

@@ -3,17 +3,21 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "absl/status/status.h"
-#include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "client/connection.h"
 #include "client/options.h"
 
 namespace vernier::internal {
 
 // A call that is not idempotent is repeated only if the server refused it before it began.
 enum class Idempotency : uint8_t { kIdempotent, kNonIdempotent };
+
+// UNAVAILABLE, for a call that the server turned away unread for a cause that has since passed.
+absl::Status RefusedUnread(const std::string& message);
+// Whether a failure is that, or the refusal of a server that is only busy.
+bool WasRefusedUnread(const absl::Status& failure);
 
 class Attempts {
  public:
@@ -23,28 +27,11 @@ class Attempts {
   // Counts a failed attempt. How long to wait before the next, or nothing if there is to be none.
   std::optional<absl::Duration> DelayAfter(const absl::Status& failure, absl::Time now);
 
-  // The same, but waits that long. False if there is to be no next attempt.
-  bool WaitAfter(const absl::Status& failure, const Connection& clock);
-
  private:
   int left_;
   BackoffPolicy backoff_;  // Its `initial` is the bound of the next wait.
   Idempotency idempotency_;
   absl::Time deadline_;
 };
-
-// The outcome of the last attempt, which is a Status or a StatusOr.
-template <typename Attempt>
-auto RetryLoop(Attempts attempts, const Connection& clock, const Attempt& attempt) {
-  for (;;) {
-    auto outcome = attempt();
-    if (outcome.ok()) return outcome;
-    if constexpr (requires { outcome.status(); }) {
-      if (!attempts.WaitAfter(outcome.status(), clock)) return outcome;
-    } else {
-      if (!attempts.WaitAfter(outcome, clock)) return outcome;
-    }
-  }
-}
 
 }  // namespace vernier::internal

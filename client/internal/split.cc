@@ -104,6 +104,9 @@ absl::Status CheckSides(const Side& data, const Queries& queries) {
       VERNIER_RETURN_IF_ERROR(CheckShape(*points));
     } else if (const auto* subset = std::get_if<Subset>(&side->source)) {
       VERNIER_RETURN_IF_ERROR(CheckIds(subset->ids));
+      VERNIER_RETURN_IF_ERROR(CheckText({&subset->set, 1}));
+    } else if (const auto* name = std::get_if<std::string>(&side->source)) {
+      VERNIER_RETURN_IF_ERROR(CheckText({name, 1}));
     }
   }
   for (const IdList& denied : queries.denied) VERNIER_RETURN_IF_ERROR(CheckIds(denied));

@@ -116,7 +116,8 @@ SetInfo Decode(const v1::PointSet& set) {
           .schema = std::move(schema),
           .version = set.version(),
           .point_count = set.point_count(),
-          .device_bytes = set.device_bytes()};
+          .device_bytes = set.device_bytes(),
+          .uid = set.uid()};
 }
 
 ServerStats Decode(const v1::GetStatsResponse& stats) {
@@ -126,7 +127,8 @@ ServerStats Decode(const v1::GetStatsResponse& stats) {
           .batch_sizes = {stats.batch_sizes().begin(), stats.batch_sizes().end()},
           .busy = absl::Microseconds(stats.busy_micros()),
           .refused = stats.refused(),
-          .waiting = stats.waiting()};
+          .waiting = stats.waiting(),
+          .read_only = stats.read_only()};
 }
 
 const v1::NeighborLists& ListsOf(const v1::TaggedAnswer& answer) {

@@ -129,6 +129,21 @@ TEST_F(MockTest, ALastingFailureIsNotRepeated) {
   EXPECT_TRUE(absl::IsResourceExhausted(Connect().GetSet("a").status()));
 }
 
+TEST_F(MockTest, AReplyThatEndsEarlyWithOkIsNotTakenForAWholeOne) {
+  EXPECT_CALL(mock(), Start).WillOnce([](const v1::TaggedQuery& query, absl::Time /*deadline*/) {
+    v1::TaggedAnswer answer = Answer(query, 1);
+    answer.mutable_nearest()->mutable_header()->set_query_count(2);
+    return std::make_unique<Reply>(std::vector{answer});
+  });
+  EXPECT_TRUE(absl::IsDataLoss(Outcome(Connect().Nearest("a", "b", {.k = 1}))));
+}
+
+TEST_F(MockTest, ANameThatIsNotTextNeverJoinsAPipeline) {
+  EXPECT_CALL(mock(), OpenPipeline).Times(0);
+  const Client client = Connect({.pipelines = 1});
+  EXPECT_TRUE(absl::IsInvalidArgument(client.NearestTable("\xff", At({1}), {.k = 1}).status()));
+}
+
 TEST_F(MockTest, CreatingOrDeletingASetIsRepeatedOnlyIfItWasRefused) {
   EXPECT_CALL(mock(), CreateSet)
       .WillOnce(Return(FromServer(Overloaded(0))))
