@@ -1,10 +1,9 @@
-// Memory, and the steps that are too small for a file of their own.
+// Copies, and the steps that are too small for a file of their own.
 #include "kernels/cpu/device.h"
 
 #include <tbb/task_arena.h>
 
 #include <cstring>
-#include <new>
 
 #include "absl/strings/str_cat.h"
 #include "kernels/cpu/launch.h"
@@ -14,16 +13,6 @@
 #include "kernels/refine/merge.h"
 
 namespace vernier::kernels {
-namespace {
-
-constexpr std::align_val_t kCacheLine{64};
-
-}  // namespace
-
-void* CpuDevice::Allocate(size_t bytes) { return ::operator new(bytes, kCacheLine); }
-
-void CpuDevice::Free(void* data) noexcept { ::operator delete(data, kCacheLine); }
-
 void CpuDevice::CopyIn(void* to, const void* from, size_t bytes) { std::memcpy(to, from, bytes); }
 
 void CpuDevice::CopyAllOut(std::span<const Transfer> transfers) {
@@ -39,7 +28,7 @@ void CpuDevice::CopyWithin(void* to, const void* from, size_t bytes) {
 void CpuDevice::Clear(void* data, size_t bytes) { std::memset(data, 0, bytes); }
 
 std::string CpuDevice::Describe() const {
-  return absl::StrCat("CPU, ", tbb::this_task_arena::max_concurrency(), " threads");
+  return absl::StrCat("CPU, ", tbb::this_task_arena::max_concurrency(), " threads, ", TargetName());
 }
 
 void CpuDevice::Prepare(PointsView points, const Formula& formula, double* out) {

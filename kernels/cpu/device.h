@@ -16,7 +16,7 @@
 
 namespace vernier::kernels {
 
-class HeapList;
+class BacklogList;
 
 class CpuDevice final : public Device {
  public:
@@ -56,29 +56,30 @@ class CpuDevice final : public Device {
   // The rest is what the shared algorithms need of a backend, as device.h lists it.
 
   static constexpr int64_t kScratchCandidates = int64_t{1} << 22;
-  static constexpr ScanSpeeds kSpeeds = {.memory_bytes = 20,
-                                         .byte_products = 100,
-                                         .half_products = 100,
-                                         .sifted_pairs = 10,
-                                         .direct_terms = 10,
-                                         .queries_at_once = 4,
+  // Of about four cores.
+  static constexpr ScanSpeeds kSpeeds = {.memory_bytes = 60,
+                                         .byte_products = 1200,
+                                         .half_products = 400,
+                                         .sifted_pairs = 40,
+                                         .direct_terms = 120,
+                                         .queries_at_once = 1,
                                          .refine = {.rounds = 1 / 20e3,
-                                                    .candidates = 0.1,
-                                                    .scored_bytes = 10,
+                                                    .candidates = 0.08,
+                                                    .scored_bytes = 16,
                                                     .queries_at_once = 1,
                                                     .scratch = kScratchCandidates}};
   static constexpr int64_t kMaxTreeList = int64_t{1} << 20;
   static constexpr int kMinSortedQueries = 256;
 
-  using ShortList = HeapList;
-  using LongList = HeapList;
+  using ShortList = BacklogList;
+  using LongList = BacklogList;
 
-  // Axis by axis, so that a vector holds one axis of several rows.
+  // Step by step, so that a vector holds one step of several rows: a half, or four bytes.
   struct ScanLayout {
-    static constexpr int kStepBytes = 1;
+    static constexpr int kStepBytes = 4;
     static int LineOf(int slot) { return slot; }
     static int Offset(int lines, int line, int axis, int size) {
-      return (axis * lines + line) * size;
+      return size == 1 ? ((axis >> 2) * lines + line) * 4 + (axis & 3) : (axis * lines + line) * 2;
     }
   };
 

@@ -1,11 +1,10 @@
-// Sums, sorts and selection on the CPU.
+// Sums and selection on the CPU.
 #include <tbb/parallel_for.h>
 #include <tbb/parallel_sort.h>
 
 #include <algorithm>
 #include <cstdint>
 #include <numeric>
-#include <utility>
 #include <vector>
 
 #include "kernels/cpu/device.h"
@@ -48,25 +47,5 @@ Array<int64_t> CpuDevice::ExclusiveSum(const Array<int64_t>& values) {
   std::exclusive_scan(values.data(), values.data() + values.size(), sums.data(), int64_t{0});
   return sums;
 }
-
-void CpuDevice::Sort(Array<RankCell>& cells) {
-  tbb::parallel_sort(cells.data(), cells.data() + cells.size());
-}
-
-template <typename Key>
-void CpuDevice::Sort(Array<Key>& keys, Array<int32_t>& values, int /*bits*/) {
-  std::vector<std::pair<Key, int32_t>> places(keys.size());
-  for (int32_t i = 0; i < keys.size(); ++i) places[i] = {keys.data()[i], i};
-  tbb::parallel_sort(places);
-  Array<int32_t> sorted(*this, values.size());
-  tbb::parallel_for(int64_t{0}, keys.size(), [&](int64_t i) {
-    keys.data()[i] = places[i].first;
-    sorted.data()[i] = values.data()[places[i].second];
-  });
-  values = std::move(sorted);
-}
-
-template void CpuDevice::Sort(Array<uint32_t>&, Array<int32_t>&, int);
-template void CpuDevice::Sort(Array<uint64_t>&, Array<int32_t>&, int);
 
 }  // namespace vernier::kernels

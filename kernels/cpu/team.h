@@ -51,10 +51,7 @@ struct LaneLoop {
   template <typename Values, typename Join>
   auto Reduce(const Values& value, const Join& join) const {
     auto sums = Map(kLanes, value);
-    for (int apart = kLanes / 2; apart > 0; apart /= 2) {
-      for (int lane = 0; lane < apart; ++lane) sums[lane] = join(sums[lane], sums[lane + apart]);
-    }
-    return sums[0];
+    return JoinPairwise(sums, join);
   }
 
   template <typename Values>
@@ -77,7 +74,17 @@ struct LaneLoop {
       for (int lane = 0; i + lane < end; ++lane) sums[lane] = step(sums[lane], i + lane);
       ForEachLane([&](int lane) { totals[lane] = join(totals[lane], sums[lane]); });
     }
-    return Reduce([&](int lane) { return totals[lane]; }, join);
+    return JoinPairwise(totals, join);
+  }
+
+ private:
+  template <typename T, typename Join>
+  static T JoinPairwise(Lanes<T>& sums, const Join& join) {
+#pragma GCC unroll 5
+    for (int apart = kLanes / 2; apart > 0; apart /= 2) {
+      for (int lane = 0; lane < apart; ++lane) sums[lane] = join(sums[lane], sums[lane + apart]);
+    }
+    return sums[0];
   }
 };
 

@@ -1,11 +1,11 @@
 // Direct tiles on the CPU.
-#include <algorithm>
+#include <cmath>
 #include <cstdint>
 
-#include "absl/functional/function_ref.h"
 #include "kernels/cpu/device.h"
 #include "kernels/cpu/launch.h"
-#include "kernels/metric/score.h"
+#include "kernels/cpu/lines.h"
+#include "kernels/cpu/measure.h"
 #include "kernels/tile/direct.h"
 #include "kernels/tile/entries.h"
 #include "kernels/tile/long_rows.h"
@@ -14,39 +14,45 @@
 namespace vernier::kernels {
 namespace {
 
-// A task scores kSide queries against kSide rows, which stay in cache, and then hands the distances
-// to the sink: so the scoring, which is most of the code, is compiled once for all the sinks.
-constexpr int kSide = 32;
+template <typename Sink>
+void DeliverEach(const Sink& sink, const Line& line) {
+  for (int i = 0; i < std::ssize(line.distances); ++i) {
+    sink(line.member, line.first_column + i, line.distances[i]);
+  }
+}
 
-struct ScoredTile {
-  int64_t first_member;
-  int64_t first_column;
-  int members;
-  int columns;
-  double distances[kSide][kSide];
-};
+void Deliver(const BoundSink& sink, const Line& line) { DeliverEach(sink, line); }
 
+// A search wants nothing of nearly every line.
+void Deliver(const CollectSink& sink, const Line& line) {
+  int wanted = 0;
+  for (const double distance : line.distances) wanted += sink.Wants(line.member, distance) ? 1 : 0;
+  if (wanted > 0) DeliverEach(sink, line);
+}
+
+// Writes the line with no branch, and says whether all of it is finite.
 template <typename T>
-void ScoreTiles(CpuDevice& device, const PairBlock& block,
-                absl::FunctionRef<void(const ScoredTile&)> take) {
-  const int64_t across = CeilDiv(block.members.size, kSide);
-  const int dim = block.points.dim;
-  ForEachRow(device, across * CeilDiv(block.columns(), kSide), dim, [&](auto team, int64_t i) {
-    ScoredTile tile;
-    tile.first_member = i % across * kSide;
-    tile.first_column = i / across * kSide;
-    tile.members = std::min<int64_t>(kSide, block.members.size - tile.first_member);
-    tile.columns = std::min<int64_t>(kSide, block.columns() - tile.first_column);
-    for (int member = 0; member < tile.members; ++member) {
-      const double* query = block.Query(tile.first_member + member);
-      for (int column = 0; column < tile.columns; ++column) {
-        const T* row = block.points.Row<T>(
-            block.RowAt(tile.first_member + member, tile.first_column + column));
-        tile.distances[member][column] = Score(team, block.batch.formula, query, row, dim);
-      }
-    }
-    take(tile);
-  });
+bool Write(const Entries& entries, const Line& line) {
+  T* out = reinterpret_cast<T*>(entries.out) + line.member * entries.columns + line.first_column;
+  // The processor cannot foresee the jump to a later row.
+  for (size_t i = 0; i < line.distances.size(); i += 64 / sizeof(T)) {
+    __builtin_prefetch(out + kLinesAtOnce * entries.columns + i, 1, 2);
+  }
+  if (entries.form.similarity) {
+    for (double& distance : line.distances) distance = 1 / (1 + distance);
+  }
+  int64_t infinite = 0;
+  for (const double distance : line.distances) {
+    *out = static_cast<T>(distance);
+    infinite |= std::isinf(*out++) ? 1 : 0;
+  }
+  return infinite == 0;
+}
+
+void Deliver(const Entries& entries, const Line& line) {
+  if (!WithType(entries.form.type, [&]<typename T>(T) { return Write<T>(entries, line); })) {
+    AtomicOr(*entries.overflowed, 1);
+  }
 }
 
 }  // namespace
@@ -55,15 +61,7 @@ void ScoreTiles(CpuDevice& device, const PairBlock& block,
 template <typename Sink>
 // NOLINTNEXTLINE(misc-use-internal-linkage)
 void ForEachPair(CpuDevice& device, const PairBlock& block, const Sink& sink) {
-  const auto take = [&](const ScoredTile& tile) {
-    for (int member = 0; member < tile.members; ++member) {
-      for (int column = 0; column < tile.columns; ++column) {
-        sink(tile.first_member + member, static_cast<int32_t>(tile.first_column + column),
-             tile.distances[member][column]);
-      }
-    }
-  };
-  WithType(block.points.type, [&]<typename T>(T) { ScoreTiles<T>(device, block, take); });
+  ForEachLine(device, block, [&](const Line& line) { Vectorized([&] { Deliver(sink, line); }); });
 }
 
 Answers CpuDevice::SearchDirect(const Target& target, const Batch& batch,
