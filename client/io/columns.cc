@@ -35,14 +35,24 @@ Columns WithRole(Names names, Role role) {
   return Where(names, [role](std::string_view name) { return RoleOf(name) == role; });
 }
 
+// So that "userid" finds "user id" and "user_id".
+std::string JoinWords(std::string name) {
+  std::erase_if(name, [](char c) { return c == ' ' || c == '_' || c == '-'; });
+  return name;
+}
+
 // The columns that match `asked` the most closely.
 Columns Named(const std::string& asked, Names names) {
   Columns found = Where(names, [&](std::string_view name) { return name == asked; });
   if (!found.empty()) return found;
   const std::string lower = absl::AsciiStrToLower(asked);
-  return Where(names, [&](std::string_view name) {
+  found = Where(names, [&](std::string_view name) {
     return PlainName(name) == lower || absl::AsciiStrToLower(std::string(name)) == lower;
   });
+  // A range such as 1-2 must not find a column that is named 12.
+  if (!found.empty() || std::ranges::none_of(lower, absl::ascii_isalpha)) return found;
+  const std::string joined = JoinWords(lower);
+  return Where(names, [&](std::string_view name) { return JoinWords(PlainName(name)) == joined; });
 }
 
 absl::StatusOr<Columns> Find(const std::string& asked, Names names, int64_t width) {

@@ -1,6 +1,7 @@
 #include "client/io/files.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <memory>
 #include <utility>
 
@@ -8,6 +9,7 @@
 #include "absl/strings/str_format.h"
 #include "client/internal/status_macros.h"
 #include "client/internal/text.h"
+#include "client/io/cells.h"
 #include "client/io/formats.h"
 #include "client/io/source.h"
 
@@ -33,7 +35,10 @@ struct File {
     return {status.code(), absl::StrFormat("%s: %s", NameOfFile(path), status.message())};
   }
 
+  std::string stem() const { return std::filesystem::path(path).stem(); }
+
   std::string path;
+  int64_t rows_read = 0;
   bool reopens = false;
   std::optional<int64_t> size;
   std::unique_ptr<Source> source;
@@ -75,7 +80,10 @@ class FilesReader final : public RowReader {
       File& file = files_.emplace_back(File{.path = path});
       VERNIER_RETURN_IF_ERROR(file.Blame(Survey(file)));
     }
-    format.text_ids = !options_.id_column.empty() && options_.text_ids.value_or(false);
+    const auto has_text_name = [](const File& file) { return !ParseId(file.stem()); };
+    format.text_ids = options_.id_from_name
+                          ? options_.text_ids.value_or(std::ranges::any_of(files_, has_text_name))
+                          : !options_.id_column.empty() && options_.text_ids.value_or(false);
     options_.text_ids = format.text_ids;
     return absl::OkStatus();
   }
@@ -124,11 +132,32 @@ class FilesReader final : public RowReader {
     }
     VERNIER_ASSIGN_OR_RETURN(PointBatch batch, file.rows->Next());
     CollectNotes(file);
+    if (options_.id_from_name) VERNIER_RETURN_IF_ERROR(NameAfter(file, batch));
     if (format.text_ids) {
       for (const int64_t id : batch.ids) batch.string_ids.push_back(std::to_string(id));
       batch.ids.clear();
     }
     return batch;
+  }
+
+  absl::Status NameAfter(File& file, PointBatch& batch) const {
+    file.rows_read += batch.points.rows();
+    if (file.rows_read != 1) {
+      return absl::InvalidArgumentError(
+          "--id-from-name needs one point in each file (--transpose makes one of a column)");
+    }
+    if (batch.points.rows() == 0) return absl::OkStatus();
+    const std::string name = file.stem();
+    if (format.text_ids) {
+      if (!IsUtf8(name))
+        return absl::InvalidArgumentError("its name is not UTF-8, as an id must be");
+      batch.string_ids = {name};
+    } else if (const std::optional<int64_t> id = ParseId(name)) {
+      batch.ids = {*id};
+    } else {
+      return absl::InvalidArgumentError(NotAnIntegerId(name));
+    }
+    return absl::OkStatus();
   }
 
   void CollectNotes(const File& file) {

@@ -24,6 +24,9 @@ struct ForeignFormat {
   std::string_view complaint;
 };
 
+constexpr std::string_view kUtf16 =
+    "this is UTF-16 text: save it as UTF-8, or pipe it from `iconv -f UTF-16 -t UTF-8` to -";
+
 constexpr auto kForeignFormats = std::to_array<ForeignFormat>({
     {"\x89HDF", "HDF5 files are not supported: save the array as .npy"},
     {"PAR1", "Parquet files are not supported: save the table as .csv or .npy"},
@@ -31,9 +34,14 @@ constexpr auto kForeignFormats = std::to_array<ForeignFormat>({
     {"# .PCD", "PCD files are not supported: export the points as .ply"},
     {"PK\x03\x04", "this is a zip archive, such as .xlsx or .npz: save it as .csv or .npy"},
     {"\xd0\xcf\x11\xe0", "this is an Office file, such as .xls: save it as .csv"},
+    {"\x28\xb5\x2f\xfd",
+     "this is Zstandard data: decompress it first, or pipe it from zstdcat to -"},
+    {"\xfd"
+     "7zXZ",
+     "this is xz data: decompress it first, or pipe it from xzcat to -"},
     {"\x1f\x8b", "this is gzip data: decompress it first, or pipe it from zcat to -"},
-    {"\xff\xfe", "this is UTF-16 text: save it as UTF-8"},
-    {"\xfe\xff", "this is UTF-16 text: save it as UTF-8"},
+    {"\xff\xfe", kUtf16},
+    {"\xfe\xff", kUtf16},
 });
 
 // The last row has a value of the first column, so the rows go through a temporary file.

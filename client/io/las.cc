@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <utility>
 
 #include "absl/status/status.h"
@@ -17,6 +18,7 @@ namespace vernier::io {
 namespace {
 
 // Places in the public header block.
+constexpr int64_t kEncodingAt = 6;
 constexpr int64_t kVersionAt = 24;
 constexpr int64_t kHeaderSizeAt = 94;
 constexpr int64_t kPointsOffsetAt = 96;
@@ -27,12 +29,16 @@ constexpr int64_t kLegacyCountAt = 107;
 constexpr int64_t kScalesAt = 131;
 constexpr int64_t kShiftsAt = 155;
 constexpr int64_t kLegacyHeaderSize = 227;
-constexpr int64_t kCountAt = 247;  // From version 1.4.
+constexpr int64_t kWaveformsOffsetAt = 227;  // From version 1.3.
+constexpr int64_t kTrailerOffsetAt = 235;    // From 1.4: of the extended variable-length records.
+constexpr int64_t kTrailerCountAt = 243;
+constexpr int64_t kCountAt = 247;
 constexpr int64_t kHeaderSize = 375;
 
 // The least size of a record in each point format. Extra bytes may follow.
 constexpr std::array kRecordSizes = {20, 28, 26, 34, 57, 63, 30, 36, 38, 59, 67};
 constexpr int kFirstExtendedFormat = 6;
+constexpr int kInternalWaveformsBit = 2;
 constexpr int kCompressedBits = 0xc0;
 constexpr int64_t kLeastExtraSize = 54;
 
@@ -41,6 +47,7 @@ struct Header {
   int format = 0;
   bool compressed = false;
   int64_t points_offset = 0;
+  std::optional<uint64_t> points_end;  // Where something else starts, if anything follows them.
   Extent extent;
   std::array<double, 3> scales = {};
   std::array<double, 3> shifts = {};
@@ -57,6 +64,30 @@ absl::Status Damaged(std::string_view why) {
   return absl::InvalidArgumentError(absl::StrFormat("the LAS header is damaged: %s", why));
 }
 
+std::optional<uint64_t> EndOfPoints(std::string_view bytes, int minor_version) {
+  std::optional<uint64_t> end;
+  if ((Load<uint16_t>(bytes, kEncodingAt) & kInternalWaveformsBit) != 0) {
+    end = Load<uint64_t>(bytes, kWaveformsOffsetAt);
+  }
+  if (minor_version == 4 && Load<uint32_t>(bytes, kTrailerCountAt) > 0) {
+    end = Load<uint64_t>(bytes, kTrailerOffsetAt);  // Any waveforms are among those records.
+  }
+  return end;
+}
+
+// A writer that dies leaves more points than its header counts, and those must not go unnoticed.
+absl::Status LimitSlack(Header& header) {
+  Extent& extent = header.extent;
+  if (!header.points_end) {
+    extent.slack = extent.size - 1;
+  } else if (const auto start = static_cast<uint64_t>(header.points_offset);
+             *header.points_end >= start &&
+             std::cmp_not_equal((*header.points_end - start) / extent.size, extent.count)) {
+    return Damaged("the count of points does not fit the room before the records that follow");
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Header> ParseHeader(std::string_view bytes) {
   if (!bytes.starts_with(kLasMagic)) {
     return absl::InvalidArgumentError("this is not a LAS file: it does not start with \"LASF\"");
@@ -67,7 +98,7 @@ absl::StatusOr<Header> ParseHeader(std::string_view bytes) {
     return absl::InvalidArgumentError(
         absl::StrFormat("this is LAS %d.%d: save it as 1.4 or earlier", major, minor));
   }
-  const int64_t size = minor == 4 ? kHeaderSize : kLegacyHeaderSize;
+  const int64_t size = minor == 4 ? kHeaderSize : minor == 3 ? kTrailerOffsetAt : kLegacyHeaderSize;
   if (std::ssize(bytes) < size) return Damaged("it is cut short");
 
   const int format = Load<uint8_t>(bytes, kFormatAt);
@@ -84,6 +115,7 @@ absl::StatusOr<Header> ParseHeader(std::string_view bytes) {
 
   if (header.extent.count < 0) return Damaged("the count of points is too large");
   const int64_t stated_size = std::max<int64_t>(Load<uint16_t>(bytes, kHeaderSizeAt), size);
+  if (minor >= 3) header.points_end = EndOfPoints(bytes, minor);
   if (header.points_offset < stated_size + Load<uint32_t>(bytes, kExtraCountAt) * kLeastExtraSize) {
     return Damaged("the points start inside it or its records");
   }
@@ -116,7 +148,7 @@ std::vector<Field> FieldsOf(const Header& header) {
   fields.push_back({.name = "classification",
                     .offset = extended ? kLasClassAt : kLasLegacyClassAt,
                     .element = ElementOf(DataType::kUint8),
-                    .bits = extended ? 0 : 5});
+                    .bits = extended || header.minor_version == 0 ? 0 : 5});
   return fields;
 }
 
@@ -130,9 +162,7 @@ RowReaderOr OpenLas(Source& source, const ReadOptions& options) {
   if (header.compressed) VERNIER_RETURN_IF_ERROR(source.AllowSeeking());
   VERNIER_ASSIGN_OR_RETURN(const bool whole, source.Skip(header.points_offset));
   if (!whole) return absl::InvalidArgumentError("the file is cut short before its points");
-  // Later versions may have waveforms or other records there. In these, more bytes are points that
-  // a writer did not live to count.
-  if (header.minor_version < 3) header.extent.slack = header.extent.size - 1;
+  if (!header.compressed) VERNIER_RETURN_IF_ERROR(LimitSlack(header));
   VERNIER_ASSIGN_OR_RETURN(packed.blocks, header.compressed
                                               ? Decompress(source, header.extent.count)
                                               : RowMajor(source, header.extent));

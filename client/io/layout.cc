@@ -65,7 +65,7 @@ char FindSeparator(const Head& head) {
   // so they count only if the others divide few lines.
   char best = ',';
   double best_score = 0;
-  for (const char separator : {'\t', ';', '|', ',', kBlanks}) {
+  for (const char separator : {'\t', ';', '|', ',', kColons, kBlanks}) {
     if (separator == kBlanks && best_score > 0.5) break;
     const double score = Score(head, separator);
     if (score > best_score) {

@@ -22,6 +22,11 @@ absl::Status Check(const std::vector<std::string>& paths, const ReadOptions& opt
   if (options.transpose && tags) {
     return absl::InvalidArgumentError("--transpose takes neither --id-column nor --label-column");
   }
+  if (options.id_from_name && (!options.id_column.empty() || !options.pivot.empty() ||
+                               std::ranges::count(paths, "-") > 0)) {
+    return absl::InvalidArgumentError(
+        "--id-from-name takes neither --id-column, --pivot nor standard input");
+  }
   if (options.pivot.empty()) return absl::OkStatus();
   if (options.pivot.size() != 3 || std::ranges::count(options.pivot, "") > 0) {
     return absl::InvalidArgumentError("--pivot takes three columns: user,item,rating");

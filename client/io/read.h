@@ -23,6 +23,8 @@ struct ReadOptions {
   std::string id_column;     // A name or a position, or empty for no ids.
   std::string label_column;  // The same.
   bool transpose = false;    // Each of `columns` is a point.
+  // Instead of `id_column`: each file has one point, whose id is its name without the extension.
+  bool id_from_name = false;
 
   // Instead of those four: the columns of user, item and rating in a list of ratings. Each user
   // becomes a point with that id, and each item a coordinate, which is 0 where unrated.
@@ -38,7 +40,7 @@ struct ReadOptions {
   // For tables. What is not given is found out.
   int64_t skip = 0;               // Lines to ignore at the top.
   std::optional<bool> header;     // Whether the first line after those names the columns.
-  std::optional<char> separator;  // A space stands for any run of spaces and tabs.
+  std::optional<char> separator;  // ' ' stands for any run of spaces and tabs, and ':' for "::".
   std::optional<char> decimal;    // '.' or ','.
 };
 

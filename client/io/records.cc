@@ -92,12 +92,12 @@ void RecordReader::ReadLine(Record& record) {
   if (!record.comment) next_ = start;
 
   SkipPadding();
-  while (!ReadBareCells(record.cells)) {
+  while (separator_ == kColons || !ReadBareCells(record.cells)) {
     SkipPadding();
     if (separator_ == kBlanks && AtLineEnd() && !record.cells.empty()) break;
     record.cells.push_back(At('"') && !record.comment ? ReadQuoted(record) : ReadPlain());
     if (AtLineEnd()) break;
-    if (separator_ != kBlanks) ++next_;
+    if (separator_ != kBlanks) next_ += separator_ == kColons ? 2 : 1;
     SkipPadding();
   }
   SkipLineEnd();
@@ -134,10 +134,11 @@ bool RecordReader::ReadBareCells(std::vector<std::string_view>& cells) {
 std::string_view RecordReader::ReadPlain() {
   const char* start = next_;
   const char* stop = start;
-  while (stop != end_ && *stop != separator_ && *stop != other_separator_ && *stop != '\n' &&
-         *stop != '\r') {
-    ++stop;
-  }
+  const auto separates = [this](const char* at) {
+    if (*at != separator_ && *at != other_separator_) return false;
+    return separator_ != kColons || (at + 1 != end_ && at[1] == kColons);
+  };
+  while (stop != end_ && !separates(stop) && *stop != '\n' && *stop != '\r') ++stop;
   next_ = stop;
   while (stop != start && IsPadding(stop[-1])) --stop;
   return {start, stop};

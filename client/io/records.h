@@ -11,6 +11,8 @@ namespace vernier::io {
 
 // As a separator: any run of spaces and tabs.
 inline constexpr char kBlanks = ' ';
+// As a separator: "::", which lists of ratings have.
+inline constexpr char kColons = ':';
 
 struct Record {
   // The cells up to the last that is not empty.

@@ -133,10 +133,27 @@ TEST(LasTest, ScalesEveryVersionAndPointFormat) {
   }
 }
 
-TEST(LasTest, OnlyLaterVersionsHaveMoreAfterThePoints) {
+TEST(LasTest, OnlyWhatTheHeaderDeclaresFollowsThePoints) {
   const std::string more(100, 'x');
-  EXPECT_EQ(RowsOf(ReadAs("a.las", Las(4, 6, 30) + more)).size(), 2);
-  EXPECT_THAT(Refusal(ReadAs("a.las", Las(2, 0, 20) + more)), HasSubstr("promises 2 points"));
+  for (const std::string& las : {Las(2, 0, 20), Las(3, 0, 20), Las(4, 6, 30)}) {
+    EXPECT_THAT(Refusal(ReadAs("a.las", las + more)), HasSubstr("promises 2 points"));
+  }
+  std::string waves = Las(3, 4, 57);
+  waves = With<uint64_t>(With<uint16_t>(waves, 6, {2}), 227, {waves.size()}) + more;
+  EXPECT_EQ(RowsOf(ReadAs("a.las", waves)).size(), 2);
+
+  std::string records = Las(4, 6, 30);
+  records = With<uint64_t>(With<uint32_t>(records, 243, {1}), 235, {records.size()}) + more;
+  EXPECT_EQ(RowsOf(ReadAs("a.las", records)).size(), 2);
+  for (const uint64_t count : {0, 1, 3}) {
+    EXPECT_THAT(Refusal(ReadAs("a.las", With<uint64_t>(records, 247, {count}))),
+                HasSubstr("count of points"));
+  }
+}
+
+TEST(LasTest, TheFirstVersionHasNoFlagsInItsClass) {
+  EXPECT_THAT(Accepted(ReadAs("a.las", Las(0, 0, 20), {.label_column = "classification"})).labels,
+              ElementsAre("226", "0"));
 }
 
 TEST(LasTest, RefusesADamagedFile) {

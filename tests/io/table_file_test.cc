@@ -37,6 +37,12 @@ TEST(TableFileTest, SaysWhenRowsWithNoValuesShiftTheIds) {
   EXPECT_THAT(Parse("1,1\n\n5,5\n,\n").value().notes, IsEmpty());
 }
 
+TEST(TableFileTest, ANameFindsItsColumnHoweverItsWordsAreJoined) {
+  EXPECT_EQ(Read("User Id,movie_id\n1,2\n", {.columns = {"movieId", "user-id"}}), (Rows{{2, 1}}));
+  EXPECT_EQ(Read("a_b,ab\n1,2\n", {.columns = {"AB"}}), Rows{{2}});
+  EXPECT_EQ(Read("a,12\n1,2\n", {.columns = {"1-2"}, .header = true}), (Rows{{1, 2}}));
+}
+
 TEST(TableFileTest, EveryWayToSaveATableGivesTheSamePoints) {
   for (const char* text : {
            "1.5,-2\n30,4.25\n",
@@ -47,6 +53,8 @@ TEST(TableFileTest, EveryWayToSaveATableGivesTheSamePoints) {
            "1,5;-2\n30;4,25\n",
            "1,5\t-2\n30\t4,25\n",
            "1.5|-2\n30|4.25\n",
+           "1.5::-2\n30::4.25\n",
+           "at::x::y\n12:30::1.5::-2\n:1::30::4.25\n",
            "  1.5   -2 \n\t30  4.25\n",
            "1.5, -2\n30 , 4.25\n",
            "\"1.5\",\"-2\"\n\"30\", \"4.25\"\n",
