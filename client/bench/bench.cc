@@ -70,10 +70,11 @@ absl::StatusOr<Bench::Loaded> Bench::LoadSet(const Shape& shape, const Metric& m
   if (found != loaded_.end() && found->second.set.metric.kind == metric.kind) return found->second;
 
   host_.show_progress(absl::StrFormat("loading %d x %d points", shape.rows, shape.dimension));
-  VERNIER_ASSIGN_OR_RETURN(const std::string name, host_.create_set({.dimension = shape.dimension,
-                                                                     .type = shape.type,
-                                                                     .metrics = {metric},
-                                                                     .ephemeral = true}));
+  VERNIER_ASSIGN_OR_RETURN(const std::string name,
+                           host_.create_set({.dimension = shape.dimension,
+                                             .type = shape.type,
+                                             .metrics = {metric},
+                                             .ephemeral = !host_.has_replicas}));
   const Points points = Generate(shape, *options_.seed);
   const Nanos start = clock_.Now();
   VERNIER_RETURN_IF_ERROR(client_.Write(name, points).status());
@@ -100,13 +101,18 @@ std::vector<Step> Bench::Run(Load load, Traffic& traffic) const {
   std::vector<Reading> readings;
   std::vector<Step> steps(load.phases.size());
   Loop loop(std::move(load), traffic, clock_);
-  loop.Run({.boundary = [&] { readings.push_back({clock_.Now(), observer_.GetStats()}); },
+  loop.Run({.boundary = [&] { readings.push_back({clock_.Now(), ReadStats()}); },
             .progress = [&](const Step& step) { host_.show_progress(ProgressLine(step)); }});
   for (int i = 0; i < std::ssize(steps); ++i) {
     steps[i] = loop.StepOf(i);
     SetBatches(readings[i], readings[i + 1], steps[i]);
   }
   return steps;
+}
+
+absl::StatusOr<ServerStats> Bench::ReadStats() const {
+  if (host_.has_replicas) return absl::UnavailableError("the writer does not see the load");
+  return observer_.GetStats();
 }
 
 Step Bench::Measure(Load load, Traffic& traffic, double rate, double seconds) const {
@@ -132,7 +138,7 @@ absl::StatusOr<Step> Bench::Repeat(const std::function<absl::Status()>& call,
   } while (clock_.Now() < warm);
 
   const auto times = std::make_unique<Histogram>();
-  const Reading before = {clock_.Now(), observer_.GetStats()};
+  const Reading before = {clock_.Now(), ReadStats()};
   Step step;
   step.set_concurrency(1);
   while (step.seconds() < seconds || step.answered() < 3) {
@@ -146,7 +152,7 @@ absl::StatusOr<Step> Bench::Repeat(const std::function<absl::Status()>& call,
     *step.mutable_latency_ms() = LatencyOf(*times);
     host_.show_progress(ProgressLine(step));
   }
-  SetBatches(before, {clock_.Now(), observer_.GetStats()}, step);
+  SetBatches(before, {clock_.Now(), ReadStats()}, step);
   return step;
 }
 

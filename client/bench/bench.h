@@ -23,6 +23,7 @@ namespace vernier::bench {
 struct Host {
   std::string address;
   ClientOptions client;
+  bool has_replicas = false;  // Which see only durable sets, and keep statistics of their own.
   // Makes a set that is dropped however the program ends, and gives its name.
   std::function<absl::StatusOr<std::string>(const Schema&)> create_set;
   std::function<void(const std::string&)> show_progress;
@@ -42,7 +43,7 @@ class Bench {
   const Options& options() const { return options_; }
   const Client& client() const { return client_; }
 
-  // A client with connections of its own, that never retries.
+  // A client with connections of its own. It never retries, though it passes over a lost replica.
   Client Connect(Via via = Via::kCalls) const;
 
   int64_t Shrunk(int64_t count) const;
@@ -74,6 +75,7 @@ class Bench {
                          Result& result) const;
 
  private:
+  absl::StatusOr<ServerStats> ReadStats() const;
   Step Measure(Load load, Traffic& traffic, double rate, double seconds) const;
 
   Host host_;

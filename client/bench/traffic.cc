@@ -127,14 +127,16 @@ absl::StatusOr<bool> Traffic::Check(const Client& client, const Sample& sample) 
 
   if (const auto* total = std::get_if<ReducedTotal>(&sample.answer)) {
     double sum = 0;
+    double magnitude = 1;  // Under dot the terms of a sum cancel, and their errors do not.
     for (int64_t query = 0; query < workload_.batch; ++query) {
       VERNIER_ASSIGN_OR_RETURN(const Truth truth, truth_of(query));
       if (!truth.Covers(total->info)) return false;
       sum += truth.SumOfNearest(choice.kind == Kind::kMean ? workload_.k : kAll);
+      if (choice.kind == Kind::kSum) magnitude += truth.SumOfMagnitudes();
     }
     const double scale = choice.kind == Kind::kMean ? static_cast<double>(total->count) : 1;
     VERNIER_RETURN_IF_ERROR(
-        CheckNear("a sum", total->value.value_or(0) * scale, sum, kTotalTolerance));
+        CheckNear("a sum", total->value.value_or(0) * scale, sum, kTotalTolerance, magnitude));
     return true;
   }
 

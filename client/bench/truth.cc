@@ -134,13 +134,20 @@ double Truth::SumOfNearest(int64_t k) const {
   return std::accumulate(nearest.begin(), nearest.end(), 0.0);
 }
 
+double Truth::SumOfMagnitudes() const {
+  return std::accumulate(distances_.begin(), distances_.end(), 0.0,
+                         [](double sum, double each) { return sum + std::abs(each); });
+}
+
 int64_t Truth::CountUpTo(double distance) const {
   return std::ranges::count_if(distances_, [distance](double each) { return each <= distance; });
 }
 
-absl::Status CheckNear(const char* what, double value, double truth, double tolerance) {
-  if (std::abs(value - truth) <= tolerance * std::max(1.0, std::abs(truth)))
+absl::Status CheckNear(const char* what, double value, double truth, double tolerance,
+                       double scale) {
+  if (std::abs(value - truth) <= tolerance * std::max(scale, std::abs(truth))) {
     return absl::OkStatus();
+  }
   return Wrong("%s is %.17g, not %.17g", what, value, truth);
 }
 

@@ -39,6 +39,7 @@ class Truth {
   absl::Status CheckCount(int64_t count, double radius) const;
 
   double SumOfNearest(int64_t k) const;
+  double SumOfMagnitudes() const;  // Of them all.
 
  private:
   Truth() = default;
@@ -50,7 +51,9 @@ class Truth {
   std::optional<int64_t> version_;
 };
 
-// DATA_LOSS, naming `what`, unless the error is within `tolerance` times the larger of 1 and truth.
-absl::Status CheckNear(const char* what, double value, double truth, double tolerance);
+// DATA_LOSS, naming `what`, unless the error is within `tolerance` times the larger of `scale` and
+// the truth.
+absl::Status CheckNear(const char* what, double value, double truth, double tolerance,
+                       double scale = 1);
 
 }  // namespace vernier::bench

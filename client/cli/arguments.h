@@ -4,12 +4,12 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "client/bench/options.h"
 #include "client/ids.h"
 #include "client/io/read.h"
+#include "client/options.h"
 #include "client/query.h"
 
 namespace vernier::cli {
@@ -25,14 +25,23 @@ enum class Command : uint8_t {
   kList,
   kDescribe,
   kDrop,
-  kBench
+  kStats,
+  kBench,
+  kCompletion
 };
 
-// Real numbers stay as text, because the flag parser would round them twice. An empty string is a
-// flag that was not given.
+// How CSV spells ids, labels and names.
+enum class TextStyle : uint8_t {
+  kGuarded,      // As they are, but that what looks like a formula gains an apostrophe.
+  kVerbatim,     // As they are.
+  kSpreadsheet,  // As formulas that give the text, which no spreadsheet then takes for a number.
+};
+
+// An empty string is a flag that was not given.
 struct Arguments {
   Command command = Command::kList;
-  std::string server;
+  std::vector<std::string> servers;
+  ClientOptions client;
   std::optional<double> timeout_seconds;
   bool quiet = false;
 
@@ -44,7 +53,8 @@ struct Arguments {
   std::string box;
   std::string dtype;
   ReadOptions read;
-  bool verbatim = false;
+  bool json = false;
+  TextStyle text_style = TextStyle::kGuarded;
 
   // The files of load, or one that stands for SET. Never QUERIES.
   std::string id_column;
@@ -105,11 +115,11 @@ struct Arguments {
 
   // bench, which also takes `set`, `queries`, `radius`, `priority` and a metric
   bench::Options bench;
-  std::string json;
+  std::string report;
   std::string plot;
-};
 
-// The arguments; or, having printed the help or what is wrong, the status to exit with.
-std::variant<Arguments, int> ParseArguments(int argc, const char* const* argv);
+  // completion
+  std::string shell;
+};
 
 }  // namespace vernier::cli

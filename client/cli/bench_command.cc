@@ -1,8 +1,5 @@
 // bench.
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstdio>
 #include <list>
 #include <random>
 #include <string>
@@ -15,18 +12,14 @@
 #include "client/bench/scenarios.h"
 #include "client/bench/text_report.h"
 #include "client/cli/commands.h"
+#include "client/cli/connect.h"
 #include "client/cli/inputs.h"
-#include "client/cli/output.h"
+#include "client/cli/output_file.h"
+#include "client/cli/terminal.h"
 #include "client/internal/status_macros.h"
 
 namespace vernier::cli {
 namespace {
-
-// Rewrites the last line of a terminal. An empty text clears it.
-void ShowProgress(const Arguments& arguments, const std::string& text) {
-  if (arguments.quiet || isatty(STDERR_FILENO) == 0) return;
-  absl::FPrintF(stderr, "\r%s\033[K", text.substr(0, 79));
-}
 
 // The set of a custom load, and the shape of its queries. Uniform ones suit nearly every metric.
 absl::StatusOr<bench::Bench::Loaded> ChooseSet(bench::Bench& bench, const Arguments& arguments,
@@ -99,11 +92,14 @@ absl::StatusOr<std::vector<bench::Scenario>> ScenariosOf(const Arguments& argume
 
 absl::Status Bench(const Client& client, const Arguments& arguments) {
   VERNIER_ASSIGN_OR_RETURN(const std::vector<bench::Scenario> scenarios, ScenariosOf(arguments));
-  Output json(arguments);
-  Output plot(arguments);
-  if (!arguments.json.empty()) VERNIER_RETURN_IF_ERROR(json.Open(arguments.json));
+  OutputFile json;
+  OutputFile plot;
+  if (!arguments.report.empty()) VERNIER_RETURN_IF_ERROR(json.Open(arguments.report));
   if (!arguments.plot.empty()) VERNIER_RETURN_IF_ERROR(plot.Open(arguments.plot));
-  VERNIER_ASSIGN_OR_RETURN(const ServerStats server, client.GetStats());
+  // Only the writer says what its device is, and replicas can be measured while it is down.
+  const absl::StatusOr<ServerStats> server = client.GetStats();
+  if (!HasReplicas(arguments)) VERNIER_RETURN_IF_ERROR(server.status());
+  const std::string device = server.ok() ? server->device : "replicas";
 
   bench::Options options = arguments.bench;
   if (!options.seed) options.seed = std::random_device()();
@@ -116,9 +112,9 @@ absl::Status Bench(const Client& client, const Arguments& arguments) {
   }
   bench::Report report;
   report.set_seed(*options.seed);
-  report.set_device(server.device);
+  report.set_device(device);
   report.set_shrink(options.shrink);
-  Note(arguments, absl::StrFormat("measuring %s, with the seed %d", server.device, report.seed()));
+  Note(arguments, absl::StrFormat("measuring %s, with the seed %d", device, report.seed()));
 
   std::list<Undo> sets;
   const auto create_set = [&](const Schema& schema) -> absl::StatusOr<std::string> {
@@ -127,8 +123,9 @@ absl::Status Bench(const Client& client, const Arguments& arguments) {
         CreateProvisionally(client, arguments, name, schema, sets.emplace_back()));
     return name;
   };
-  bench::Bench bench({arguments.server, ClientOptionsOf(arguments), create_set,
-                      [&](const std::string& text) { ShowProgress(arguments, text); }},
+  Progress progress(arguments);
+  bench::Bench bench({AddressOf(arguments), ClientOptionsOf(arguments), HasReplicas(arguments),
+                      create_set, [&](const std::string& text) { progress.Show(text); }},
                      options);
 
   absl::Status outcome;
@@ -136,22 +133,26 @@ absl::Status Bench(const Client& client, const Arguments& arguments) {
     bench::Result& result = *report.add_results();
     result.set_id(scenario.id);
     absl::Status status = scenario.run(bench, result);
-    ShowProgress(arguments, "");
+    progress.Hide();
     if (!status.ok() && scenarios.size() == 1 && result.steps().empty()) return status;
     if (!status.ok()) {
       result.clear_value();
       result.set_error(std::string(status.message()));
     }
     outcome.Update(status);
-    if (arguments.json != "-" && arguments.plot != "-") {
+    if (arguments.report != "-" && arguments.plot != "-") {
       VERNIER_RETURN_IF_ERROR(Print(bench::ToText(result)));
     }
   }
-  if (!arguments.json.empty()) {
+  if (!arguments.report.empty()) {
     VERNIER_ASSIGN_OR_RETURN(const std::string text, bench::ToJson(report));
-    VERNIER_RETURN_IF_ERROR(json.FinishWith(text));
+    json.Write(text);
+    VERNIER_RETURN_IF_ERROR(json.Finish());
   }
-  if (!arguments.plot.empty()) VERNIER_RETURN_IF_ERROR(plot.FinishWith(bench::ToSvg(report)));
+  if (!arguments.plot.empty()) {
+    plot.Write(bench::ToSvg(report));
+    VERNIER_RETURN_IF_ERROR(plot.Finish());
+  }
   return outcome;
 }
 

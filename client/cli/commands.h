@@ -12,6 +12,7 @@ absl::Status Get(const Client& client, const Arguments& arguments);
 absl::Status Remove(const Client& client, const Arguments& arguments);
 absl::Status List(const Client& client, const Arguments& arguments);
 absl::Status Describe(const Client& client, const Arguments& arguments);
+absl::Status Stats(const Client& client, const Arguments& arguments);
 absl::Status Drop(const Client& client, const Arguments& arguments);
 
 absl::Status Knn(const Client& client, const Arguments& arguments);

@@ -1,6 +1,7 @@
 #include "client/cli/csv.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/str_format.h"
@@ -36,6 +37,27 @@ absl::StatusOr<std::string> TakeCell(std::string_view& text) {
       absl::StrFormat("the quotes of %s do not enclose a cell", internal::Quote(start)));
 }
 
+// Both CSV and a formula double the quotes inside.
+std::string Quoted(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
+// Such as ="00501". Excel allows 255 characters between the quotes, so longer text is joined with
+// &.
+std::string AsFormula(std::string_view text) {
+  constexpr size_t kPieceSize = 200;
+  std::string formula;
+  while (!text.empty()) {
+    size_t size = std::min(kPieceSize, text.size());
+    while (size < text.size() && (text[size] & 0xc0) == 0x80) ++size;  // A whole character.
+    formula += (formula.empty() ? "=" : "&") + Quoted(text.substr(0, size));
+    text.remove_prefix(size);
+  }
+  return formula;
+}
+
 }  // namespace
 
 bool LooksLikeFormula(std::string_view text) {
@@ -45,20 +67,29 @@ bool LooksLikeFormula(std::string_view text) {
          !internal::ParseNumber<double>(text);
 }
 
-std::string CsvCell(std::string_view text, bool verbatim) {
-  std::string cell = !verbatim && LooksLikeFormula(text) ? "'" : "";
+bool LosesDigits(std::string_view text) {
+  constexpr size_t kMaxPlainLength = 11;
+  const std::optional<double> number = internal::ParseNumber<double>(text);
+  return number && (text.size() > kMaxPlainLength || absl::StrFormat("%.11g", *number) != text);
+}
+
+std::string CsvCell(std::string_view text, TextStyle style) {
+  if (style == TextStyle::kSpreadsheet && !text.empty()) return Quoted(AsFormula(text));
+  std::string cell = style == TextStyle::kGuarded && LooksLikeFormula(text) ? "'" : "";
+  cell += text;
   // Some readers also split at semicolons and tabs, trim spaces, or skip lines that start with #.
-  if (text.find_first_of(",;\t\"\r\n") == std::string_view::npos && !text.starts_with(' ') &&
-      !text.ends_with(' ') && !text.starts_with('#')) {
-    return cell.append(text);
-  }
-  std::string quoted = '"' + cell;
-  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
+  const bool is_plain = text.find_first_of(",;\t\"\r\n") == std::string_view::npos &&
+                        !text.starts_with(' ') && !text.ends_with(' ') && !text.starts_with('#');
+  return is_plain ? cell : Quoted(cell);
+}
+
+void Unguard(std::string& cell) {
+  if (cell.starts_with('\'') && LooksLikeFormula(std::string_view(cell).substr(1)))
+    cell.erase(0, 1);
 }
 
 absl::StatusOr<std::vector<std::vector<std::string>>> ParseCsv(std::string_view text) {
-  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   std::vector<std::vector<std::string>> lines;
   while (!text.empty()) {
     std::vector<std::string>& cells = lines.emplace_back();

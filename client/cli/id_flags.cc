@@ -15,6 +15,8 @@
 #include "absl/strings/str_format.h"
 #include "client/cli/csv.h"
 #include "client/cli/inputs.h"
+#include "client/cli/terminal.h"
+#include "client/cli/undo.h"
 #include "client/internal/status_macros.h"
 #include "client/internal/text.h"
 
@@ -33,14 +35,21 @@ absl::StatusOr<Lines> ParseLines(std::string_view flag, std::string_view text) {
   return lines;
 }
 
-absl::StatusOr<Lines> ReadLines(std::string_view flag, const std::string& path) {
+// The file may be this program's own output, so its ids lose the mark that they would have gained.
+absl::StatusOr<Lines> ReadLines(const Arguments& arguments, std::string_view flag,
+                                const std::string& path) {
   if (!IsFile(path)) return Invalid(flag, "there is no file " + internal::Quote(path));
   std::ifstream file;
   if (path != "-") file.open(path, std::ios::binary);
   if (!file) return absl::ErrnoToStatus(errno, "cannot open " + path);
   std::ostringstream text;
   text << (path == "-" ? std::cin.rdbuf() : file.rdbuf());
-  return ParseLines(flag, text.view());
+  HaltIfInterrupted();
+  VERNIER_ASSIGN_OR_RETURN(Lines lines, ParseLines(flag, text.view()));
+  if (arguments.text_style != TextStyle::kVerbatim) {
+    for (std::vector<std::string>& line : lines) std::ranges::for_each(line, Unguard);
+  }
+  return lines;
 }
 
 std::vector<std::string> Flatten(Lines lines) {
@@ -62,8 +71,9 @@ absl::StatusOr<IdList> ReadAsNumbers(std::string_view flag, const std::string& p
   return list;
 }
 
-absl::StatusOr<IdList> ReadAsText(std::string_view flag, const std::string& path, IdType type) {
-  VERNIER_ASSIGN_OR_RETURN(Lines lines, ReadLines(flag, path));
+absl::StatusOr<IdList> ReadAsText(const Arguments& arguments, std::string_view flag,
+                                  const std::string& path, IdType type) {
+  VERNIER_ASSIGN_OR_RETURN(Lines lines, ReadLines(arguments, flag, path));
   std::erase_if(lines, [](const auto& line) { return line.empty(); });
   if (lines.size() > 1 && std::ranges::any_of(lines, [](auto& line) { return line.size() > 1; })) {
     return Invalid(flag, path + " has several rows and several columns");
@@ -91,14 +101,14 @@ absl::StatusOr<IdList> ParseIds(const Arguments& arguments, std::string_view fla
   if (type == IdType::kInt64) {
     absl::StatusOr<IdList> listed = ToIds(flag, internal::Split(text, ','), type);
     if (listed.ok() || !IsFile(text)) return listed;
-    absl::StatusOr<IdList> read = ReadAsText(flag, text, type);
+    absl::StatusOr<IdList> read = ReadAsText(arguments, flag, text, type);
     const bool can_read_again = text != "-" && std::filesystem::is_regular_file(text);
     if (read.ok() || !can_read_again) return read;
     return ReadAsNumbers(flag, text);
   }
   if (!IsFile(text)) return ParseLabels(flag, text);
-  VERNIER_ASSIGN_OR_RETURN(IdList read, ReadAsText(flag, text, type));
-  Note(arguments, absl::StrFormat("%s: took %s as a file of ids", flag, text));
+  VERNIER_ASSIGN_OR_RETURN(IdList read, ReadAsText(arguments, flag, text, type));
+  if (text != "-") Note(arguments, absl::StrFormat("%s: took %s as a file of ids", flag, text));
   return read;
 }
 
@@ -125,7 +135,7 @@ absl::StatusOr<std::vector<IdList>> DeniedPerQuery(const Arguments& arguments, I
   constexpr std::string_view kFlag = "--deny-per-query";
   std::vector<IdList> lists;
   if (arguments.deny_per_query.empty()) return lists;
-  VERNIER_ASSIGN_OR_RETURN(Lines lines, ReadLines(kFlag, arguments.deny_per_query));
+  VERNIER_ASSIGN_OR_RETURN(Lines lines, ReadLines(arguments, kFlag, arguments.deny_per_query));
   if (lines.empty()) return Invalid(kFlag, "the file is empty, and needs a line for each query");
   for (std::vector<std::string>& line : lines) {
     std::erase(line, "");  // A spreadsheet pads its shorter rows.

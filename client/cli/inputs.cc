@@ -1,14 +1,15 @@
 #include "client/cli/inputs.h"
 
 #include <algorithm>
-#include <cstdio>
 #include <filesystem>
-#include <random>
 #include <utility>
 
 #include "absl/strings/str_format.h"
+#include "client/cli/terminal.h"
+#include "client/cli/undo.h"
 #include "client/internal/status_macros.h"
 #include "client/internal/text.h"
+#include "client/io/files.h"
 #include "client/io/read.h"
 
 namespace vernier::cli {
@@ -59,10 +60,6 @@ absl::Status SetParameters(std::string_view flag, const std::string& text, Metri
 
 }  // namespace
 
-void Note(const Arguments& arguments, std::string_view text) {
-  if (!arguments.quiet) absl::FPrintF(stderr, "%s\n", text);
-}
-
 absl::StatusOr<std::optional<double>> ParseReal(std::string_view flag, const std::string& text) {
   const std::optional<double> value = internal::ParseNumber<double>(text);
   if (value || text.empty()) return value;
@@ -97,6 +94,13 @@ absl::StatusOr<std::vector<Metric>> MetricsOf(const Arguments& arguments) {
   return metrics;
 }
 
+std::vector<std::string> MetricNames(const Schema& schema) {
+  std::vector<std::string> names(schema.metrics.size());
+  std::ranges::transform(schema.metrics, names.begin(),
+                         [](const Metric& each) { return NameOf(each); });
+  return names;
+}
+
 void AskForEstimates(std::vector<Metric>& metrics) {
   for (Metric& metric : metrics) metric.estimate = LacksParameters(metric);
 }
@@ -117,8 +121,6 @@ bool IsFile(const std::string& path) {
          (std::filesystem::exists(path, error) && !std::filesystem::is_directory(path, error));
 }
 
-std::string NameOfFile(const std::string& path) { return path == "-" ? "standard input" : path; }
-
 ReadOptions ReadingFor(const Schema& schema, ReadOptions options) {
   options.dimension = schema.dimension;
   options.geographic = !schema.metrics.empty() && schema.metrics[0].kind == MetricKind::kHaversine;
@@ -129,7 +131,7 @@ absl::Status CheckDimension(const std::string& path, int64_t dimension, const Sc
   if (schema.dimension == 0 || dimension == schema.dimension) return absl::OkStatus();
   return absl::InvalidArgumentError(
       absl::StrFormat("%s: its points have %d coordinates, but the others have %d",
-                      NameOfFile(path), dimension, schema.dimension));
+                      io::NameOfFile(path), dimension, schema.dimension));
 }
 
 bool Rounds(const Arguments& arguments) {
@@ -147,45 +149,18 @@ absl::StatusOr<Points> RoundIfTold(const Points& points, std::string_view place,
 
 absl::StatusOr<Points> ReadInput(const std::string& path, const ReadOptions& options,
                                  const Schema& schema, const Arguments& arguments) {
+  Progress progress(arguments);
+  progress.Show("reading");
   VERNIER_ASSIGN_OR_RETURN(const PointFile file, ReadPoints(path, ReadingFor(schema, options)));
-  const std::string name = NameOfFile(path);
+  HaltIfInterrupted();
+  const std::string name = io::NameOfFile(path);
   for (const std::string& note : file.notes) Note(arguments, absl::StrFormat("%s: %s", name, note));
   VERNIER_RETURN_IF_ERROR(CheckDimension(path, file.points.dimension(), schema));
   return RoundIfTold(file.points, name, arguments);
 }
 
-absl::StatusOr<std::optional<SetInfo>> FindSet(const Client& client, const std::string& name) {
-  absl::StatusOr<SetInfo> set = client.GetSet(name);
-  if (absl::IsNotFound(set.status())) return std::nullopt;
-  return set;
-}
-
-ClientOptions ClientOptionsOf(const Arguments& arguments) {
-  ClientOptions options;
-  if (arguments.timeout_seconds) options.timeout = absl::Seconds(*arguments.timeout_seconds);
-  return options;
-}
-
 std::string SetName(const Arguments& arguments) {
   return arguments.set.substr(arguments.set.starts_with('@') ? 1 : 0);
-}
-
-std::string TemporaryName() {
-  std::random_device random;
-  return absl::StrFormat("temporary-%08x%08x", random(), random());
-}
-
-absl::Status CreateProvisionally(const Client& client, const Arguments& arguments,
-                                 const std::string& name, const Schema& schema, Undo& undo) {
-  VERNIER_RETURN_IF_ERROR(client.CreateSet(name, schema).status());
-  undo.Arm([server = arguments.server, shared = arguments.command == Command::kLoad, name] {
-    const Client fresh(server, {.timeout = absl::Seconds(3)});
-    const absl::StatusOr<SetInfo> set = fresh.GetSet(name);
-    if (shared && set.ok() && set->point_count > 0) return;
-    const absl::Status status = set.ok() ? fresh.DeleteSet(name) : set.status();
-    if (!status.ok()) absl::FPrintF(stderr, "vernier: could not drop the set %s\n", name);
-  });
-  return absl::OkStatus();
 }
 
 }  // namespace vernier::cli

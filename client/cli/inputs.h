@@ -10,15 +10,9 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "client/cli/arguments.h"
-#include "client/cli/undo.h"
 #include "client/client.h"
 
 namespace vernier::cli {
-
-// Tells the user, unless they asked for quiet.
-void Note(const Arguments& arguments, std::string_view text);
-
-ClientOptions ClientOptionsOf(const Arguments& arguments);
 
 // SET, where only a set will do. Queries accept "@name", so this does too.
 std::string SetName(const Arguments& arguments);
@@ -31,6 +25,8 @@ absl::StatusOr<std::vector<double>> ParseReals(std::string_view flag, const std:
 
 // --metric, with -p and whatever parameters the flags give.
 absl::StatusOr<std::vector<Metric>> MetricsOf(const Arguments& arguments);
+
+std::vector<std::string> MetricNames(const Schema& schema);
 
 // Has the server estimate the parameters of each fitted metric that was given none.
 void AskForEstimates(std::vector<Metric>& metrics);
@@ -47,9 +43,8 @@ bool Rounds(const Arguments& arguments);
 absl::StatusOr<Points> RoundIfTold(const Points& points, std::string_view place,
                                    const Arguments& arguments);
 
-// "-" is a file too, which messages call standard input.
+// "-" is a file too.
 bool IsFile(const std::string& path);
-std::string NameOfFile(const std::string& path);
 
 // Adds what `schema` says of its points to `options`, and checks that a file had such points.
 ReadOptions ReadingFor(const Schema& schema, ReadOptions options);
@@ -59,15 +54,5 @@ absl::Status CheckDimension(const std::string& path, int64_t dimension, const Sc
 // the reader chose.
 absl::StatusOr<Points> ReadInput(const std::string& path, const ReadOptions& options,
                                  const Schema& schema, const Arguments& arguments);
-
-// The set, or nothing if there is none of that name.
-absl::StatusOr<std::optional<SetInfo>> FindSet(const Client& client, const std::string& name);
-
-// A name that no other set has.
-std::string TemporaryName();
-
-// Creates a set that `undo` deletes. That of a load stays if anyone has written to it by then.
-absl::Status CreateProvisionally(const Client& client, const Arguments& arguments,
-                                 const std::string& name, const Schema& schema, Undo& undo);
 
 }  // namespace vernier::cli

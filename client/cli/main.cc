@@ -1,27 +1,31 @@
 // The `vernier` command.
-#include <algorithm>
 #include <csignal>
-#include <cstdio>
 #include <exception>
-#include <span>
 #include <string>
-#include <string_view>
 #include <variant>
+#include <vector>
 
 #include "absl/status/status.h"
-#include "absl/strings/str_format.h"
+#include "client/cli/advice.h"
 #include "client/cli/arguments.h"
 #include "client/cli/commands.h"
-#include "client/cli/inputs.h"
-#include "client/cli/output.h"
+#include "client/cli/connect.h"
+#include "client/cli/output_file.h"
+#include "client/cli/syntax/completion.h"
+#include "client/cli/syntax/parse.h"
+#include "client/cli/terminal.h"
 #include "client/cli/undo.h"
 #include "client/client.h"
 
 namespace vernier::cli {
 namespace {
 
+constexpr int kFailure = 1;
+constexpr int kUsageError = 2;
+
 absl::Status Run(const Arguments& arguments) {
-  const Client client(arguments.server, ClientOptionsOf(arguments));
+  if (arguments.command == Command::kCompletion) return Print(CompletionScript(arguments.shell));
+  const Client client(AddressOf(arguments), ClientOptionsOf(arguments));
   switch (arguments.command) {  // clang-format off
     case Command::kLoad: return Load(client, arguments);
     case Command::kGet: return Get(client, arguments);
@@ -32,45 +36,34 @@ absl::Status Run(const Arguments& arguments) {
     case Command::kReduce: return Reduce(client, arguments);
     case Command::kDescribe: return Describe(client, arguments);
     case Command::kDrop: return Drop(client, arguments);
+    case Command::kStats: return Stats(client, arguments);
     case Command::kBench: return Bench(client, arguments);
-    case Command::kList: break;
+    case Command::kList: case Command::kCompletion: break;
   }  // clang-format on
   return List(client, arguments);
 }
 
-const char* AdviceFor(const absl::Status& failure) {
-  const std::string reason = ReasonOf(failure);
-  if (reason == "SET_NOT_FOUND") return "`vernier list` shows the sets.\n";
-  if (reason == "LOSS_OF_PRECISION") return "--dtype float32 rounds the values first.\n";
-  return "";
+// Says what went wrong, if anything did, and gives the status to exit with.
+int Report(const absl::Status& outcome, const std::string& advice = "", int failure = kFailure) {
+  HaltIfInterrupted();  // Which may be the cause.
+  if (outcome.ok()) return 0;
+  if (outcome == ReaderHasLeft()) return 128 + SIGPIPE;
+  Say("vernier: " + std::string(outcome.message()));
+  if (!advice.empty()) Say(advice);
+  return failure;
 }
 
-// CLI11 reads a word such as [a,b] as two, which would have `remove` delete the wrong points.
-absl::Status CheckIdWords(const Arguments& arguments, std::span<const char* const> words) {
-  const auto is_list = [&](std::string_view word) {
-    return word.starts_with('[') && word.ends_with(']') && word != arguments.set;
-  };
-  const bool takes_ids =
-      arguments.command == Command::kGet || arguments.command == Command::kRemove;
-  if (!takes_ids || !arguments.ids.empty() || std::ranges::none_of(words, is_list)) {
-    return absl::OkStatus();
-  }
-  return absl::InvalidArgumentError(R"(give an id in brackets as --ids '"[a,b]"')");
-}
-
-int Main(int argc, const char* const* argv) {
-  const std::variant<Arguments, int> parsed = ParseArguments(argc, argv);
-  if (const int* status = std::get_if<int>(&parsed)) return *status;
-
+int Main(const std::vector<std::string>& words) {
   UndoOnInterrupt();
   std::signal(SIGPIPE, SIG_IGN);  // So that `| head` ends the command through its clean-up.
-  const auto& arguments = std::get<Arguments>(parsed);
-  absl::Status status = CheckIdWords(arguments, std::span(argv, argc));
-  if (status.ok()) status = Run(arguments);
-  if (status.ok()) return 0;
-  if (status == ReaderHasLeft()) return 128 + SIGPIPE;
-  absl::FPrintF(stderr, "vernier: %s\n%s", status.message(), AdviceFor(status));
-  return 1;
+  if (words.size() == 2 && words[0] == kCompleteRequest) return Report(Print(Complete(words[1])));
+
+  const absl::StatusOr<std::variant<Arguments, Page>> parsed = ParseArguments(words);
+  if (!parsed.ok()) return Report(parsed.status(), "", kUsageError);
+  if (const Page* page = std::get_if<Page>(&*parsed)) return Report(Print(page->text));
+  const auto& arguments = std::get<Arguments>(*parsed);
+  const absl::Status outcome = Run(arguments);
+  return Report(outcome, AdviceFor(outcome, arguments));
 }
 
 }  // namespace
@@ -78,9 +71,8 @@ int Main(int argc, const char* const* argv) {
 
 int main(int argc, char** argv) {
   try {
-    return vernier::cli::Main(argc, argv);
+    return vernier::cli::Main({argv + 1, argv + argc});
   } catch (const std::exception& error) {
-    absl::FPrintF(stderr, "vernier: %s\n", error.what());
-    return 1;
+    return vernier::cli::Report(absl::UnknownError(error.what()));
   }
 }

@@ -1,133 +1,166 @@
 #include "client/cli/output.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstdio>
 #include <filesystem>
 #include <utility>
 
-#include "absl/strings/match.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "client/cli/csv.h"
-#include "client/cli/inputs.h"
+#include "client/cli/json.h"
+#include "client/internal/status_macros.h"
 #include "client/internal/text.h"
 #include "client/io/npy.h"
 
 namespace vernier::cli {
+namespace {
 
-absl::Status ReaderHasLeft() { return absl::CancelledError("the output was closed"); }
+// CSV under one of these names would mislead whatever opened it.
+constexpr std::string_view kForeignExtensions[] = {".xlsx", ".xls",   ".ods",   ".tsv",  ".parquet",
+                                                   ".npz",  ".h5",    ".gz",    ".las",  ".laz",
+                                                   ".ply",  ".fvecs", ".ivecs", ".bvecs"};
 
-absl::Status Print(const std::string& text) {
-  if (std::fputs(text.c_str(), stdout) >= 0 && std::fflush(stdout) == 0) return absl::OkStatus();
-  return errno == EPIPE ? ReaderHasLeft()
-                        : absl::ErrnoToStatus(errno, "cannot write to standard output");
-}
+// A spreadsheet shows a longer integer as 1.23457E+11, and saves it so.
+constexpr int64_t kLongestPlainNumber = 99'999'999'999;
 
-Output::~Output() {
-  if (file_ >= 0) close(file_);
-}
+constexpr char kDigitsWarning[] =
+    "would lose digits in a spreadsheet; --spreadsheet keeps them as text";
 
-absl::Status Output::Open(const std::string& path) {
-  path_ = path;
-  is_npy_ = absl::EndsWithIgnoreCase(path, ".npy");
-  std::error_code error;
-  const std::filesystem::file_status existing = std::filesystem::status(path, error);
-  if (path.empty() || path == "-") {
-    path_ = "standard output";
-    file_ = dup(STDOUT_FILENO);
-  } else if (exists(existing) && !is_regular_file(existing)) {
-    file_ = open(path.c_str(), O_WRONLY | O_CLOEXEC);  // A device or a pipe cannot be replaced.
-  } else {
-    if (exists(existing)) path_ = std::filesystem::canonical(path);  // Through any link.
-    partial_path_ = absl::StrFormat("%s.%d.partial", path_, getpid());
-    file_ = open(partial_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (file_ >= 0) partial_file_.Arm([partial = partial_path_] { unlink(partial.c_str()); });
-    // Not every file system has permissions, so this may fail.
-    if (exists(existing)) {
-      std::filesystem::permissions(partial_path_, existing.permissions(), error);
-    }
+std::string ColumnNames(const Output::Field& field) {
+  if (field.length == 0) return std::string(field.name);
+  std::string names;
+  for (int64_t i = 1; i <= field.length; ++i) {
+    absl::StrAppendFormat(&names, "%s%s%d", i > 1 ? "," : "", field.name, i);
   }
-  if (file_ < 0) Fail();
-  return status_;
+  return names;
+}
+
+}  // namespace
+
+absl::Status Output::Open() {
+  const std::string extension =
+      absl::AsciiStrToLower(std::filesystem::path(arguments_.output).extension().string());
+  if (arguments_.json || extension == ".json") format_ = Format::kJson;
+  if (extension == ".jsonl" || extension == ".ndjson") format_ = Format::kJsonLines;
+  if (extension == ".npy") format_ = Format::kNpy;
+  if (std::ranges::count(kForeignExtensions, extension) > 0) {
+    return absl::InvalidArgumentError(absl::StrFormat(
+        "-o writes no %s files: name a .csv (with --spreadsheet, for one), .json, .jsonl or .npy",
+        extension));
+  }
+  if ((arguments_.json && (is_npy() || extension == ".csv")) ||
+      (arguments_.text_style == TextStyle::kSpreadsheet && format_ != Format::kCsv)) {
+    return absl::InvalidArgumentError(
+        absl::StrFormat("%s does not go with a %s file: leave it out, or name another",
+                        arguments_.json ? "--json" : "--spreadsheet", extension));
+  }
+  return file_.Open(arguments_.output);
 }
 
 void Output::StartRecords(std::span<const Field> fields) {
+  for (const Field& field : fields) {
+    std::string opening = runs_.empty() ? "" : ",";
+    if (is_json()) {
+      opening = absl::StrFormat("%s%s\"%s\":%s", row_end_, runs_.empty() ? "{" : ",", field.name,
+                                field.length > 0 ? "[" : "");
+      row_end_ = field.length > 0 ? "]" : "";
+    }
+    runs_.push_back({opening, std::max<int64_t>(field.length, 1)});
+  }
+  if (is_json()) row_end_ += "}";
   const auto describe = [](const Field& field) {
     return absl::StrFormat("('%s', '%s')", field.name, field.type);
   };
-  Start(absl::StrFormat("[%s]", internal::Join(fields, ", ", describe)), {0},
-        internal::Join(fields, ",", &Field::name) + "\n");
+  Start(absl::StrFormat("[%s]", internal::Join(fields, ", ", describe)),
+        internal::Join(fields, ",", ColumnNames) + "\n");
 }
 
-void Output::StartMatrix(std::string_view type, int64_t columns) {
-  Start(absl::StrFormat("'%s'", type), {0, columns}, "");
+void Output::StartMatrix(std::string_view type, int64_t rows, int64_t columns) {
+  runs_ = {{is_json() ? "[" : "", columns}};
+  row_end_ = is_json() ? "]" : "";
+  shape_ = {rows, columns};
+  Start(absl::StrFormat("'%s'", type), "");
 }
 
-void Output::Start(std::string descr, std::vector<int64_t> shape, std::string_view csv_header) {
+void Output::Start(std::string descr, std::string_view csv_header) {
   descr_ = std::move(descr);
-  shape_ = std::move(shape);
-  PutBytes(is_npy_ ? io::NpyHeader(descr_, shape_) : std::string(csv_header));
+  if (format_ == Format::kCsv || format_ == Format::kJsonLines) row_end_ += "\n";
+  if (format_ == Format::kNpy) file_.Write(io::NpyHeader(descr_, shape_));
+  if (format_ == Format::kJson) file_.Write("[");
+  if (format_ != Format::kCsv) return;
+  // Without a byte-order mark, Excel takes UTF-8 for the local code page.
+  if (arguments_.text_style == TextStyle::kSpreadsheet) file_.Write(kByteOrderMark);
+  file_.Write(csv_header);
 }
 
-void Output::PutText(std::string_view text, char separator) {
-  if (is_npy_) {
+void Output::StartRun() {
+  if (!std::exchange(has_values_, true) && !file_.is_regular()) progress_.Hide();
+  if (next_run_ == 0 && format_ == Format::kJson) file_.Write(rows_ == 0 ? "\n" : ",\n");
+  const Run& run = runs_[next_run_++];
+  if (!is_npy()) file_.Write(run.opening);
+  left_ = run.length;
+}
+
+void Output::EndRow() {
+  file_.Write(row_end_);
+  next_run_ = 0;
+  ++rows_;
+}
+
+void Output::PutSpelt(std::string_view value) {
+  BeforeValue();
+  file_.Write(value);
+  AfterValue();
+}
+
+void Output::PutText(std::string_view text) {
+  if (is_json()) return PutSpelt(JsonString(text));
+  if (is_npy()) {
     std::string padded(text);
     padded.resize(kTextBytes);
-    PutBytes(padded);
-    return;
+    return PutSpelt(padded);
   }
-  if (!arguments_.verbatim && !has_marked_formula_ && LooksLikeFormula(text)) {
-    has_marked_formula_ = true;
-    Note(arguments_, internal::Quote(text) +
-                         " and text like it get a ' in front, so that no spreadsheet runs them; "
-                         "--verbatim leaves it off");
+  if (arguments_.text_style == TextStyle::kGuarded) {
+    if (LooksLikeFormula(text)) {
+      WarnOnce(warned_of_formula_, text,
+               "get a ' in front, so that no spreadsheet runs them; --verbatim leaves it off");
+    } else if (file_.is_regular() && LosesDigits(text)) {
+      WarnOnce(warned_of_digits_, text, kDigitsWarning);
+    }
   }
-  PutBytes(CsvCell(text, arguments_.verbatim) + separator);
+  PutSpelt(CsvCell(text, arguments_.text_style));
 }
 
-void Output::PutBytes(std::string_view bytes) {
-  while (!bytes.empty()) {
-    if (used_ == buffer_.size()) Flush();
-    const size_t count = bytes.copy(buffer_.data() + used_, buffer_.size() - used_);
-    used_ += count;
-    bytes.remove_prefix(count);
-  }
+void Output::PutTexts(std::span<const std::string> texts, std::string_view separator) {
+  if (is_json()) return PutSpelt("[" + internal::Join(texts, ",", JsonString) + "]");
+  PutText(internal::Join(texts, separator));
 }
 
-void Output::Flush() {
-  for (std::span rest(buffer_.data(), std::exchange(used_, 0)); !rest.empty() && status_.ok();) {
-    const ssize_t count = write(file_, rest.data(), rest.size());
-    if (count >= 0) rest = rest.subspan(count);
-    if (count < 0 && errno != EINTR) Fail();
+void Output::PutId(int64_t number, std::string_view text) {
+  if (!text.empty()) return PutText(text);
+  const bool is_long = number > kLongestPlainNumber || number < -kLongestPlainNumber;
+  if (is_long && format_ == Format::kCsv) {
+    if (arguments_.text_style == TextStyle::kSpreadsheet) return PutText(std::to_string(number));
+    if (arguments_.text_style == TextStyle::kGuarded && file_.is_regular() && !warned_of_digits_) {
+      WarnOnce(warned_of_digits_, std::to_string(number), kDigitsWarning);
+    }
   }
+  Put(number);
 }
 
-void Output::Fail() {
-  const int error = errno;
-  status_.Update(error == EPIPE ? ReaderHasLeft()
-                                : absl::ErrnoToStatus(error, "cannot write to " + path_));
+void Output::WarnOnce(bool& warned, std::string_view text, const char* warning) {
+  if (std::exchange(warned, true)) return;
+  Note(arguments_, absl::StrFormat("%s and cells like it %s", internal::Quote(text), warning));
+}
+
+void Output::ShowProgress(std::optional<double> share) {
+  if (!has_values_ || file_.is_regular()) progress_.Show("answering", share);
 }
 
 absl::Status Output::Finish() {
-  Flush();
-  if (is_npy_) {
-    const std::string header = io::NpyHeader(descr_, shape_);
-    if (pwrite(file_, header.data(), header.size(), 0) != std::ssize(header)) Fail();
-  }
-  if (close(std::exchange(file_, -1)) != 0) Fail();
-  if (status_.ok() && !partial_path_.empty()) {
-    if (std::rename(partial_path_.c_str(), path_.c_str()) != 0) Fail();
-    if (status_.ok()) partial_file_.Dismiss();
-  }
-  return status_;
-}
-
-absl::Status Output::FinishWith(std::string_view text) {
-  is_npy_ = false;
-  PutBytes(text);
-  return Finish();
+  progress_.Hide();
+  if (format_ == Format::kJson) file_.Write(rows_ == 0 ? "]\n" : "\n]\n");
+  if (is_npy() && shape_.size() == 1) file_.RewriteStart(io::NpyHeader(descr_, {&rows_, 1}));
+  return file_.Finish();
 }
 
 }  // namespace vernier::cli

@@ -1,10 +1,13 @@
-// Where results go.
+// Writes a table of results as CSV, JSON or a .npy array.
 #pragma once
 
+#include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,109 +15,110 @@
 
 #include "absl/status/status.h"
 #include "client/cli/arguments.h"
-#include "client/cli/undo.h"
+#include "client/cli/output_file.h"
+#include "client/cli/terminal.h"
 #include "client/ids.h"
 
 namespace vernier::cli {
 
-// The failure of a write to a pipe that nothing reads any more.
-absl::Status ReaderHasLeft();
-
-// Writes to standard output.
-absl::Status Print(const std::string& text);
-
-// Writes a table as CSV, with the fewest digits that read back exactly, or as a .npy
-// array. A file appears under its name only once it is complete.
+// Takes the values one by one, row after row. Numbers get the fewest digits that read back exactly.
 class Output {
  public:
   struct Field {
     std::string_view name;
     std::string_view type;  // NumPy's: "<i8", "<f8".
+    // If not 0, it is this many values: the columns name1, name2, ... or in JSON, an array.
+    int64_t length = 0;
   };
 
   // A string id takes as many bytes of an array as the longest could.
   static constexpr std::string_view kTextType = "|S256";
 
-  explicit Output(const Arguments& arguments) : arguments_(arguments) {}
-  Output(const Output&) = delete;
-  Output& operator=(const Output&) = delete;
-  ~Output();
+  explicit Output(const Arguments& arguments) : arguments_(arguments), progress_(arguments) {}
 
-  // An empty `path` is standard output. One that ends in .npy gets an array, and any other CSV.
-  absl::Status Open(const std::string& path);
+  // Opens -o, whose extension or the flags choose the format.
+  absl::Status Open();
 
-  bool is_npy() const { return is_npy_; }
+  bool is_npy() const { return format_ == Format::kNpy; }
 
   // Call one of these before any value. Records have a CSV header, or make a structured array.
   void StartRecords(std::span<const Field> fields);
-  void StartMatrix(std::string_view type, int64_t columns);
+  void StartMatrix(std::string_view type, int64_t rows, int64_t columns);
 
-  // Writes the next value, of the type that was declared for it, and then `separator` in CSV: a
-  // comma, or a line feed to end the row.
+  // Each of these writes the next value, which is of the type that was declared for it.
+
   template <typename T>
-  void Put(T value, char separator) {
-    if (used_ + kMaxValueBytes > buffer_.size()) Flush();
-    char* next = buffer_.data() + used_;
-    if (is_npy_) {
+  void Put(T value) {
+    if (std::isinf(value) && is_json()) return PutSpelt(value > 0 ? "\"inf\"" : "\"-inf\"");
+    BeforeValue();
+    file_.WriteInPlace(kMaxValueBytes, [&](char* next) {
+      if (!is_npy()) return std::to_chars(next, next + kMaxValueBytes, value).ptr;
       std::memcpy(next, &value, sizeof(value));
-      used_ += sizeof(value);
-    } else {
-      next = std::to_chars(next, next + kMaxValueBytes, value).ptr;
-      *next++ = separator;
-      used_ = next - buffer_.data();
-    }
+      return next + sizeof(value);
+    });
+    AfterValue();
   }
 
-  void PutText(std::string_view text, char separator);
+  void PutText(std::string_view text);
+  void PutTexts(std::span<const std::string> texts, std::string_view separator);  // As one value.
+  void PutNothing() { PutSpelt(is_json() ? "null" : ""); }
 
-  // Writes an id of either kind: `text`, unless that is empty.
-  void PutId(int64_t number, std::string_view text, char separator) {
-    if (text.empty()) {
-      Put(number, separator);
-    } else {
-      PutText(text, separator);
-    }
-  }
-  void PutId(IdsView ids, size_t index, char separator) {
-    if (ids.string_ids.empty()) {
-      Put(ids.ids[index], separator);
-    } else {
-      PutText(ids.string_ids[index], separator);
-    }
+  // An id of either kind: `text`, unless that is empty.
+  void PutId(int64_t number, std::string_view text);
+  void PutId(IdsView ids, size_t index) {
+    ids.string_ids.empty() ? PutId(ids.ids[index], "") : PutText(ids.string_ids[index]);
   }
 
-  // Counts rows that have been written.
-  void AddRows(int64_t count) { shape_.front() += count; }
+  // Shows how much of the answer has come. Results that may reach the terminal take its place.
+  void ShowProgress(std::optional<double> share);
 
-  // The first failure to write, after which values are dropped.
-  const absl::Status& status() const { return status_; }
+  const absl::Status& status() const { return file_.status(); }
 
   absl::Status Finish();
 
-  // Instead of a table, writes this text and nothing else.
-  absl::Status FinishWith(std::string_view text);
-
  private:
+  enum class Format : uint8_t { kCsv, kJson, kJsonLines, kNpy };
+
+  // Values with commas between them, and what precedes the first.
+  struct Run {
+    std::string opening;
+    int64_t length = 1;
+  };
+
   static constexpr size_t kMaxValueBytes = 32;
   static constexpr size_t kTextBytes = 256;  // Of kTextType.
 
-  void Start(std::string descr, std::vector<int64_t> shape, std::string_view csv_header);
-  void PutBytes(std::string_view bytes);
-  void Flush();
-  void Fail();
+  bool is_json() const { return format_ == Format::kJson || format_ == Format::kJsonLines; }
+
+  void BeforeValue() {
+    if (left_ == 0) return StartRun();
+    if (is_npy()) return;
+    file_.WriteInPlace(1, [](char* next) { return std::fill_n(next, 1, ','); });
+  }
+  void AfterValue() {
+    if (--left_ == 0 && next_run_ == runs_.size()) EndRow();
+  }
+  void StartRun();
+  void EndRow();
+  void PutSpelt(std::string_view value);
+  void Start(std::string descr, std::string_view csv_header);
+  void WarnOnce(bool& warned, std::string_view text, const char* warning);
 
   const Arguments& arguments_;
-  bool has_marked_formula_ = false;
-  std::string path_;
-  std::string partial_path_;  // Empty unless the file is written under another name.
-  Undo partial_file_;
-  int file_ = -1;
-  bool is_npy_ = false;
+  Format format_ = Format::kCsv;
+  OutputFile file_;
+  Progress progress_;
+
   std::string descr_;
-  std::vector<int64_t> shape_;
-  std::vector<char> buffer_ = std::vector<char>(size_t{1} << 18);
-  size_t used_ = 0;
-  absl::Status status_;
+  std::vector<int64_t> shape_ = {0};
+  std::vector<Run> runs_;  // Of a row.
+  std::string row_end_;
+  size_t next_run_ = 0;
+  int64_t left_ = 0;  // Values of the current run.
+  int64_t rows_ = 0;
+  bool has_values_ = false;
+  bool warned_of_formula_ = false;
+  bool warned_of_digits_ = false;
 };
 
 }  // namespace vernier::cli

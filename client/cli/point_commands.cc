@@ -9,10 +9,11 @@
 #include "client/cli/commands.h"
 #include "client/cli/id_flags.h"
 #include "client/cli/inputs.h"
+#include "client/cli/json.h"
 #include "client/cli/output.h"
 #include "client/cli/run_query.h"
+#include "client/cli/terminal.h"
 #include "client/internal/status_macros.h"
-#include "client/internal/text.h"
 
 namespace vernier::cli {
 namespace {
@@ -24,56 +25,55 @@ absl::StatusOr<std::optional<IdList>> ChosenIds(const Arguments& arguments, IdTy
   return std::nullopt;
 }
 
-void StartPoints(const Schema& schema, const Arguments& arguments, Output& output) {
+void StartPoints(const StoredPoints& first, const Arguments& arguments, Output& output) {
+  const Schema& schema = first.set.schema;
   if (output.is_npy()) {
-    output.StartMatrix(schema.type == DataType::kFloat32 ? "<f4" : "<f8", schema.dimension);
+    output.StartMatrix(schema.type == DataType::kFloat32 ? "<f4" : "<f8", first.row_count,
+                       schema.dimension);
     return;
   }
-  std::vector<std::string> names(schema.dimension);
-  std::vector fields = {IdField("id", schema.id_type)};
-  for (int64_t axis = 0; axis < schema.dimension; ++axis) {
-    names[axis] = absl::StrFormat("x%d", axis + 1);
-    fields.push_back({.name = names[axis]});
-  }
+  std::vector<Output::Field> fields = {IdField("id", schema.id_type),
+                                       {.name = "x", .length = schema.dimension}};
   if (arguments.with_labels) fields.push_back({.name = "labels"});
   output.StartRecords(fields);
 }
 
 void WriteRow(const StoredPoints& piece, int64_t row, const Arguments& arguments, Output& output) {
-  if (!output.is_npy()) output.PutId(piece.ids, row, ',');
+  if (!output.is_npy()) output.PutId(piece.ids, row);
   const Points& points = piece.points;
   for (int64_t axis = 0; axis < points.dimension(); ++axis) {
-    const char separator = axis + 1 < points.dimension() || arguments.with_labels ? ',' : '\n';
-    // In CSV a float32 has the digits of its exact value, which is how `load` reads text.
+    // In text a float32 has the digits of its exact value, which is how `load` reads text.
     if (output.is_npy() && points.type() == DataType::kFloat32) {
-      output.Put(static_cast<float>(points.At(row, axis)), separator);
+      output.Put(static_cast<float>(points.At(row, axis)));
     } else {
-      output.Put(points.At(row, axis), separator);
+      output.Put(points.At(row, axis));
     }
   }
   if (arguments.with_labels) {
-    const std::string& between = arguments.label_separator;
-    output.PutText(internal::Join(piece.labels[row], between.empty() ? "|" : between), '\n');
+    output.PutTexts(piece.labels[row],
+                    arguments.label_separator.empty() ? "|" : arguments.label_separator);
   }
-  output.AddRows(1);
 }
 
 }  // namespace
 
 absl::Status Get(const Client& client, const Arguments& arguments) {
   Output output(arguments);
-  VERNIER_RETURN_IF_ERROR(output.Open(arguments.output));
+  VERNIER_RETURN_IF_ERROR(output.Open());
   if (output.is_npy() && arguments.with_labels) {
-    return absl::InvalidArgumentError("an array holds only the values: write labels as CSV");
+    return absl::InvalidArgumentError(
+        "an array holds only the values: write labels to a .csv or .json");
   }
   VERNIER_ASSIGN_OR_RETURN(const SetInfo set, client.GetSet(SetName(arguments)));
   ReadPointsOptions options;
   VERNIER_ASSIGN_OR_RETURN(options.ids, ChosenIds(arguments, set.schema.id_type));
   VERNIER_ASSIGN_OR_RETURN(options.filter, FilterOf(arguments, set.schema.id_type));
   bool started = false;
+  int64_t rows = 0;
   const auto write = [&](const StoredPoints& piece) {
-    if (!std::exchange(started, true)) StartPoints(piece.set.schema, arguments, output);
+    if (!std::exchange(started, true)) StartPoints(piece, arguments, output);
     for (int64_t row = 0; row < piece.points.rows(); ++row) WriteRow(piece, row, arguments, output);
+    return ShareOf(rows += piece.points.rows(), piece.row_count);
   };
   VERNIER_RETURN_IF_ERROR(Drain(client.ReadPoints(set.name, options), output, write));
   return output.Finish();
@@ -90,7 +90,13 @@ absl::Status Remove(const Client& client, const Arguments& arguments) {
   Note(arguments,
        absl::StrFormat("removed %d of %d from %s, which has %d left", result.deleted_count,
                        IdsView(*ids).size(), set.name, result.set.point_count));
-  return absl::OkStatus();
+  if (!arguments.json) return absl::OkStatus();
+  return Print(Summary()
+                   .Add("set", set.name)
+                   .Add("removed", result.deleted_count)
+                   .Add("points", result.set.point_count)
+                   .Add("version", result.version)
+                   .ToJson());
 }
 
 }  // namespace vernier::cli

@@ -1,6 +1,7 @@
 // knn, radius and matrix.
 #include <array>
 #include <span>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -18,14 +19,12 @@ constexpr Output::Field kTotal = {"total", "<i8"};
 
 void WriteList(const NeighborList& list, Output& output) {
   const IdsView ids = list.ids.empty() ? IdsView(list.string_ids) : IdsView(list.ids);
-  const char before_total = list.total ? ',' : '\n';
   for (size_t rank = 0; rank < list.size(); ++rank) {
-    output.PutId(list.query_id, list.query_string_id, ',');
-    output.PutId(ids, rank, list.distances.empty() ? before_total : ',');
-    if (!list.distances.empty()) output.Put(list.distances[rank], before_total);
-    if (list.total) output.Put(*list.total, '\n');
+    output.PutId(list.query_id, list.query_string_id);
+    output.PutId(ids, rank);
+    if (!list.distances.empty()) output.Put(list.distances[rank]);
+    if (list.total) output.Put(*list.total);
   }
-  output.AddRows(ids.size());
 }
 
 absl::Status WriteLists(Stream<NeighborBatch> stream, bool distances, bool totals,
@@ -36,6 +35,7 @@ absl::Status WriteLists(Stream<NeighborBatch> stream, bool distances, bool total
   output.StartRecords(fields);
   return Drain(std::move(stream), output, [&](const NeighborBatch& batch) {
     for (const NeighborList& list : batch.lists) WriteList(list, output);
+    return ShareOf(batch.lists.empty() ? 0 : batch.lists.back().query, batch.info.query_count);
   });
 }
 
@@ -43,10 +43,10 @@ absl::Status WriteCounts(Stream<CountBatch> stream, const Sides& sides, Output& 
   output.StartRecords(std::array{QueryField(sides), kCount});
   return Drain(std::move(stream), output, [&](const CountBatch& batch) {
     for (size_t i = 0; i < batch.counts.size(); ++i) {
-      output.PutId(batch.counts[i].query_id, TextAt(batch.query_string_ids, i), ',');
-      output.Put(batch.counts[i].count, '\n');
+      output.PutId(batch.counts[i].query_id, TextAt(batch.query_string_ids, i));
+      output.Put(batch.counts[i].count);
     }
-    output.AddRows(std::ssize(batch.counts));
+    return ShareOf(batch.counts.empty() ? 0 : batch.counts.back().query, batch.info.query_count);
   });
 }
 
@@ -54,27 +54,22 @@ absl::Status WriteIds(const absl::StatusOr<IdList>& ids, const Sides& sides, Out
   VERNIER_RETURN_IF_ERROR(ids.status());
   output.StartRecords(std::array{PointField(sides)});
   const IdsView all = *ids;
-  for (int64_t i = 0; i < all.size(); ++i) output.PutId(all, i, '\n');
-  output.AddRows(all.size());
+  for (int64_t i = 0; i < all.size(); ++i) output.PutId(all, i);
   return absl::OkStatus();
 }
 
 absl::Status WriteMatrix(Stream<MatrixBlock> stream, Output& output) {
   bool started = false;
   return Drain(std::move(stream), output, [&](const MatrixBlock& block) {
-    const int64_t columns = block.columns;
+    const int64_t rows = block.info.query_count;
     const auto write = [&]<typename T>(std::span<const T> entries) {
       if (!std::exchange(started, true)) {
-        output.StartMatrix(sizeof(T) == 4 ? "<f4" : "<f8", columns);
-        output.AddRows(block.info.query_count);
+        output.StartMatrix(sizeof(T) == 4 ? "<f4" : "<f8", rows, block.columns);
       }
-      int64_t column = block.first_column;
-      for (const T entry : entries) {
-        if (++column == columns) column = 0;
-        output.Put(entry, column == 0 ? '\n' : ',');
-      }
+      for (const T entry : entries) output.Put(entry);
     };
     std::visit(write, block.entries);
+    return ShareOf(block.first_row, rows);
   });
 }
 

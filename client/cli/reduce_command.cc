@@ -29,13 +29,13 @@ class ValueWriter {
 
   void Write(const ReducedTotal::Pair& pair, std::optional<double> value) const {
     if (!value) return;
-    if (with_query_) output_.PutId(pair.query_id, pair.query_string_id, ',');
-    if (extreme_) output_.PutId(pair.id, pair.string_id, ',');
-    output_.Put(*value, '\n');
-    output_.AddRows(1);
+    if (with_query_) output_.PutId(pair.query_id, pair.query_string_id);
+    if (extreme_) output_.PutId(pair.id, pair.string_id);
+    output_.Put(*value);
   }
 
-  void Write(const ReducedBatch& batch) const {
+  // Gives the share of the queries that is written.
+  double Write(const ReducedBatch& batch) const {
     for (size_t i = 0; i < batch.queries.size(); ++i) {
       const ReducedQuery& each = batch.queries[i];
       Write({.query_id = each.query_id,
@@ -44,6 +44,7 @@ class ValueWriter {
              .string_id = std::string(TextAt(batch.string_ids, i))},
             each.value);
     }
+    return ShareOf(batch.queries.empty() ? 0 : batch.queries.back().query, batch.info.query_count);
   }
 
  private:
@@ -64,7 +65,7 @@ absl::Status Fold(const Client& client, const Arguments& arguments) {
     const ValueWriter writer(arguments, options.reduction, sides, output);
     if (arguments.per_query) {
       return Drain(client.ReducePerQuery(sides.data(), sides.queries(), options), output,
-                   [&](const ReducedBatch& batch) { writer.Write(batch); });
+                   [&](const ReducedBatch& batch) { return writer.Write(batch); });
     }
     VERNIER_ASSIGN_OR_RETURN(const ReducedTotal total,
                              client.Reduce(sides.data(), sides.queries(), options));
@@ -83,10 +84,9 @@ absl::Status CountPairs(const Client& client, const Arguments& arguments) {
                              client.PairCounts(sides.data(), sides.queries(), options));
     output.StartRecords(std::array{Output::Field{"radius", "<f8"}, kCount});
     for (size_t i = 0; i < counts.size(); ++i) {
-      output.Put(options.radii[i], ',');
-      output.Put(counts[i], '\n');
+      output.Put(options.radii[i]);
+      output.Put(counts[i]);
     }
-    output.AddRows(std::ssize(counts));
     return absl::OkStatus();
   });
 }

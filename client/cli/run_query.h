@@ -32,23 +32,28 @@ inline std::string_view TextAt(const std::vector<std::string>& column, size_t in
   return column.empty() ? std::string_view() : column[index];
 }
 
+inline double ShareOf(int64_t done, int64_t all) {
+  return all == 0 ? 1 : static_cast<double>(done) / static_cast<double>(all);
+}
+
 // Opens the output and resolves the sides, lets `query` write its answer, and finishes the output.
 template <typename Query>
 absl::Status RunQuery(const Client& client, const Arguments& arguments, const Query& query) {
   Output output(arguments);
-  VERNIER_RETURN_IF_ERROR(output.Open(arguments.output));
+  VERNIER_RETURN_IF_ERROR(output.Open());
   Sides sides(client, arguments);
   VERNIER_RETURN_IF_ERROR(sides.Resolve());
+  output.ShowProgress(std::nullopt);
   VERNIER_RETURN_IF_ERROR(query(sides, output));
   return output.Finish();
 }
 
-// Stops at the first failure, to read or to write.
+// Stops at the first failure, to read or to write. `write` gives the share of the answer so far.
 template <typename Piece, typename Write>
-absl::Status Drain(Stream<Piece> stream, const Output& output, const Write& write) {
+absl::Status Drain(Stream<Piece> stream, Output& output, const Write& write) {
   for (const absl::StatusOr<Piece>& piece : stream) {
     VERNIER_RETURN_IF_ERROR(piece.status());
-    write(*piece);
+    output.ShowProgress(write(*piece));
     VERNIER_RETURN_IF_ERROR(output.status());
   }
   return absl::OkStatus();

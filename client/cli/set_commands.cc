@@ -1,4 +1,4 @@
-// load, list, describe and drop.
+// load and drop.
 #include <algorithm>
 #include <optional>
 #include <string>
@@ -6,9 +6,12 @@
 
 #include "absl/strings/str_format.h"
 #include "client/cli/commands.h"
-#include "client/cli/csv.h"
+#include "client/cli/connect.h"
+#include "client/cli/folders.h"
 #include "client/cli/inputs.h"
-#include "client/cli/output.h"
+#include "client/cli/json.h"
+#include "client/cli/output_file.h"
+#include "client/cli/terminal.h"
 #include "client/cli/undo.h"
 #include "client/cli/upload.h"
 #include "client/internal/status_macros.h"
@@ -16,24 +19,6 @@
 
 namespace vernier::cli {
 namespace {
-
-std::string ListMetrics(const Schema& schema) {
-  return internal::Join(schema.metrics, " ", [](const Metric& metric) { return NameOf(metric); });
-}
-
-// A line for each fitted metric, in the form that its flag reads.
-std::string ListParameters(const Schema& schema) {
-  std::string text;
-  for (const Metric& metric : schema.metrics) {
-    if (!IsFitted(metric.kind)) continue;
-    const bool square = metric.kind == MetricKind::kMahalanobis;
-    const std::vector<double>& values = square ? metric.inverse_covariance : metric.variances;
-    absl::StrAppendFormat(
-        &text, "%s: %s\n", square ? "inverse covariance" : "variances",
-        metric.estimate ? "to be estimated" : internal::Join(values, ",", internal::FormatNumber));
-  }
-  return text;
-}
 
 // A fitted metric that was given no parameters means the set's own, or else an estimate.
 std::vector<Metric> WithParameters(std::vector<Metric> metrics, const Schema& existing) {
@@ -45,13 +30,11 @@ std::vector<Metric> WithParameters(std::vector<Metric> metrics, const Schema& ex
   return metrics;
 }
 
-std::string ListBox(const Schema& schema) {
-  return schema.box.empty() ? "none" : internal::Join(schema.box, ",", internal::FormatNumber);
-}
-
 std::string Summarize(const Schema& schema) {
+  const std::string box = internal::Join(schema.box, ",", internal::FormatNumber);
   return absl::StrFormat("%d-D %s, %s%s%s%s", schema.dimension, NameOf(schema.type),
-                         ListMetrics(schema), schema.box.empty() ? "" : ", box " + ListBox(schema),
+                         internal::Join(MetricNames(schema), " "),
+                         box.empty() ? "" : ", box " + box,
                          schema.id_type == IdType::kString ? ", string ids" : "",
                          schema.ephemeral ? ", ephemeral" : "");
 }
@@ -70,8 +53,8 @@ absl::StatusOr<Upload> OpenFiles(const Arguments& arguments, const std::optional
         absl::StrFormat("the set %s has string ids: add --id-column", existing->name));
   }
 
-  VERNIER_ASSIGN_OR_RETURN(Upload upload,
-                           Upload::Open(arguments, arguments.files, schema, id_type));
+  VERNIER_ASSIGN_OR_RETURN(const std::vector<std::string> paths, ExpandFolders(arguments));
+  VERNIER_ASSIGN_OR_RETURN(Upload upload, Upload::Open(arguments, paths, schema, id_type));
   upload.Describe(schema);
   schema.type = TypeOf(arguments).value_or(existing ? existing->schema.type : schema.type);
   schema.ephemeral |= arguments.ephemeral;
@@ -127,34 +110,12 @@ absl::Status Load(const Client& client, const Arguments& arguments) {
                        ReadsIds(arguments)
                            ? absl::StrFormat("which now has %d", written.set.point_count)
                            : absl::StrFormat("with ids from %d", written.first_id)));
-  return absl::OkStatus();
-}
-
-absl::Status List(const Client& client, const Arguments& arguments) {
-  VERNIER_ASSIGN_OR_RETURN(const std::vector<SetInfo> sets, client.ListSets());
-  std::string text = "name,points,dimension,dtype,metrics\n";
-  for (const SetInfo& set : sets) {
-    text += CsvCell(set.name, arguments.verbatim);
-    if (set.status.ok()) {
-      absl::StrAppendFormat(&text, ",%d,%d,%s,%s\n", set.point_count, set.schema.dimension,
-                            NameOf(set.schema.type), ListMetrics(set.schema));
-    } else {
-      text += ",,,,\n";
-      Note(arguments, absl::StrFormat("%s: %s", set.name, set.status.message()));
-    }
-  }
-  return Print(text);
-}
-
-absl::Status Describe(const Client& client, const Arguments& arguments) {
-  VERNIER_ASSIGN_OR_RETURN(const SetInfo set, client.GetSet(SetName(arguments)));
-  return Print(absl::StrFormat(
-      "name: %s\npoints: %d\ndimension: %d\ndtype: %s\nmetrics: %s\n%sbox: %s\nversion: %d\n"
-      "device bytes: %d\nids: %s\nephemeral: %s\n",
-      set.name, set.point_count, set.schema.dimension, NameOf(set.schema.type),
-      ListMetrics(set.schema), ListParameters(set.schema), ListBox(set.schema), set.version,
-      set.device_bytes, set.schema.id_type == IdType::kString ? "string" : "int64",
-      set.schema.ephemeral ? "yes" : "no"));
+  if (!arguments.json) return absl::OkStatus();
+  Summary summary;
+  summary.Add("set", name).Add("loaded", upload.rows());
+  if (!ReadsIds(arguments)) summary.Add("first id", written.first_id);
+  return Print(
+      summary.Add("points", written.set.point_count).Add("version", written.version).ToJson());
 }
 
 absl::Status Drop(const Client& client, const Arguments& arguments) {

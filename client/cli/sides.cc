@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <utility>
 #include <variant>
 
 #include "absl/strings/str_format.h"
+#include "client/cli/connect.h"
 #include "client/cli/id_flags.h"
 #include "client/cli/inputs.h"
+#include "client/cli/terminal.h"
 #include "client/cli/upload.h"
 #include "client/internal/status_macros.h"
 
@@ -40,7 +43,9 @@ absl::Status Sides::FindSets() {
     VERNIER_ASSIGN_OR_RETURN(data_set_, client_.GetSet(name.substr(1)));
   } else if (IsFile(name)) {
     absl::Status lookup = client_.GetSet(name).status();
-    if (absl::IsUnavailable(lookup)) return lookup;  // Before a long read.
+    // Before a long read. A file's name need not be one that a set could have.
+    if (!lookup.ok() && !absl::IsNotFound(lookup) && !absl::IsInvalidArgument(lookup))
+      return lookup;
     if (lookup.ok()) {
       return absl::InvalidArgumentError(absl::StrFormat(
           "%1$s is both a set and a file: write @%1$s for the set, or ./%1$s for the file", name));
@@ -49,7 +54,11 @@ absl::Status Sides::FindSets() {
     VERNIER_ASSIGN_OR_RETURN(data_set_, FindSet(client_, name));
     if (!data_set_) {
       return absl::NotFoundError(
-          absl::StrFormat("there is no set or file named %s: `vernier list` shows the sets", name));
+          std::filesystem::is_directory(name)
+              ? absl::StrFormat(
+                    "%1$s is a folder: `vernier load NAME %1$s` makes a set of its files", name)
+              : absl::StrFormat("there is no set or file named %s: `vernier list` shows the sets",
+                                name));
     }
   }
   if (arguments_.queries.starts_with('@')) {
@@ -98,6 +107,10 @@ absl::Status Sides::ReadFiles() {
     data_ = data;
   }
   if (!query_set_ && !arguments_.queries.empty()) {
+    if (!IsFile(arguments_.queries) && client_.GetSet(arguments_.queries).ok()) {
+      return absl::InvalidArgumentError(absl::StrFormat(
+          "there is no file %1$s: write @%1$s for the set of that name", arguments_.queries));
+    }
     ReadOptions options = arguments_.read;
     if (!arguments_.query_columns.empty()) options.columns = arguments_.query_columns;
     VERNIER_ASSIGN_OR_RETURN(queries_, ReadInput(arguments_.queries, options, schema_, arguments_));
@@ -157,6 +170,8 @@ absl::StatusOr<std::string> Sides::CreateTemporary(Schema schema, Undo& undo) co
 absl::Status Sides::Send(PointsView points, Schema schema, Side& side, Undo& undo) const {
   schema.type = StorageFor(points.type());
   VERNIER_ASSIGN_OR_RETURN(const std::string name, CreateTemporary(std::move(schema), undo));
+  Progress progress(arguments_);
+  progress.Show("sending");
   VERNIER_RETURN_IF_ERROR(client_.Write(name, points).status());
   side = name;
   return absl::OkStatus();

@@ -3,6 +3,8 @@
 
 #include <functional>
 
+#include "absl/status/status.h"
+
 namespace vernier::cli {
 
 // Runs an action once: when it is destroyed or the process is interrupted, unless it is dismissed.
@@ -14,6 +16,10 @@ class Undo {
   ~Undo();
 
   void Arm(std::function<void()> action);
+
+  // Arms it if `make` succeeds. An interrupt waits a few seconds for that, so as to undo it.
+  absl::Status Make(const std::function<absl::Status()>& make, std::function<void()> action);
+
   void Dismiss();
 
  private:
@@ -25,5 +31,12 @@ class Undo {
 // Makes SIGINT, SIGTERM and SIGHUP run every armed Undo before they end the process. Call before
 // starting any thread.
 void UndoOnInterrupt();
+
+// Whether one of those has come, and the process is about to end.
+bool IsInterrupted();
+
+// Never returns if so. Call it before acting on the end of an input: Ctrl-C also ends the program
+// that feeds a pipe, and what that had written by then would look whole.
+void HaltIfInterrupted();
 
 }  // namespace vernier::cli

@@ -3,6 +3,8 @@
 #include "absl/strings/str_format.h"
 #include "client/cli/id_flags.h"
 #include "client/cli/inputs.h"
+#include "client/cli/terminal.h"
+#include "client/cli/undo.h"
 #include "client/internal/status_macros.h"
 #include "client/internal/text.h"
 
@@ -19,7 +21,7 @@ void AddLabels(const std::string& cell, const std::string& separator, Labels& la
 }  // namespace
 
 bool ReadsIds(const Arguments& arguments) {
-  return !arguments.id_column.empty() || !arguments.pivot.empty();
+  return !arguments.id_column.empty() || !arguments.pivot.empty() || arguments.read.id_from_name;
 }
 
 bool ReadsIdsOrLabels(const Arguments& arguments) {
@@ -30,7 +32,8 @@ absl::StatusOr<Upload> Upload::Open(const Arguments& arguments,
                                     const std::vector<std::string>& paths, const Schema& schema,
                                     std::optional<IdType> id_type) {
   if (arguments.id_type == IdType::kString && !ReadsIds(arguments)) {
-    return absl::InvalidArgumentError("--id-type string needs --id-column or --pivot");
+    return absl::InvalidArgumentError(
+        "--id-type string needs --id-column, --id-from-name or --pivot");
   }
   VERNIER_ASSIGN_OR_RETURN(Labels labels, ParseLabels("--labels", arguments.labels));
   ReadOptions options = ReadingFor(schema, arguments.read);
@@ -40,6 +43,8 @@ absl::StatusOr<Upload> Upload::Open(const Arguments& arguments,
   if (arguments.id_type) id_type = arguments.id_type;
   if (id_type && ReadsIds(arguments)) options.text_ids = id_type == IdType::kString;
 
+  Progress progress(arguments);
+  progress.Show("reading");
   VERNIER_ASSIGN_OR_RETURN(PointReader reader, PointReader::Open(paths, options));
   Upload upload(arguments, std::move(reader), std::move(labels));
   upload.ShowNotes();
@@ -55,12 +60,24 @@ void Upload::Describe(Schema& schema) const {
 }
 
 absl::StatusOr<WriteResult> Upload::WriteTo(const Client& client, const std::string& set) {
-  return client.WriteFrom(set, [this] { return Next(); },
+  Progress progress(*arguments_);
+  progress.Show("loading", reader_.progress());
+  const auto next = [&] {
+    absl::StatusOr<std::optional<WriteBatch>> batch = Next();
+    if (batch_) {
+      progress.Show(absl::StrFormat("loading %d points", rows_), reader_.progress());
+    } else {
+      progress.Show(absl::StrFormat("indexing %d points", rows_));
+    }
+    return batch;
+  };
+  return client.WriteFrom(set, next,
                           {.replace = arguments_->replace, .request_id = arguments_->request_id});
 }
 
 absl::StatusOr<std::optional<WriteBatch>> Upload::Next() {
   VERNIER_ASSIGN_OR_RETURN(batch_, reader_.Next());
+  HaltIfInterrupted();
   ShowNotes();
   if (!batch_) return std::nullopt;
   VERNIER_ASSIGN_OR_RETURN(
@@ -80,7 +97,7 @@ absl::StatusOr<std::optional<WriteBatch>> Upload::Next() {
 
 void Upload::ShowNotes() {
   for (const ReadNote& note : reader_.TakeNotes()) {
-    Note(*arguments_, absl::StrFormat("%s: %s", NameOfFile(note.file), note.text));
+    Note(*arguments_, absl::StrFormat("%s: %s", note.file, note.text));
   }
 }
 

@@ -37,9 +37,9 @@ TEST_P(BenchCommandTest, MakesASetPrintsATableAndCleansUp) {
 }
 
 TEST_P(BenchCommandTest, ChecksEveryKindOfQueryEveryWay) {
-  for (const std::string flags :
-       {"--mix knn --via blocking", "--mix radius --via pipeline", "--mix count --metric cosine",
-        "--mix mean --metric canberra", "--mix sum:2,knn --via pipeline"}) {
+  for (const std::string flags : {"--mix knn --via blocking", "--mix radius --via pipeline",
+                                  "--mix count --metric cosine", "--mix mean --metric canberra",
+                                  "--mix sum:2,knn --via pipeline", "--mix sum --metric dot"}) {
     const bench::Report report =
         Bench("--points 300 --dimension 4 --batch 3 --concurrency 2 --duration 0.2 " + flags);
     ASSERT_EQ(report.results_size(), 1);

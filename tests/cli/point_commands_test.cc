@@ -37,7 +37,7 @@ TEST_P(PointCommandTest, TextIdsStayTextThroughUpsertsRemovalsAndReplacement) {
   EXPECT_EQ(Out(load + "--append --labels new && vernier get towns --any-labels new"),
             "id,x1,x2\n501,1,1\n");
   EXPECT_THAT(Run("vernier remove towns 00501 absent").err, HasSubstr("removed 1 of 2"));
-  EXPECT_THAT(Err("vernier remove towns '[501]'"), HasSubstr("brackets"));
+  EXPECT_THAT(Run("vernier remove towns '[501,a]' -- -b").err, HasSubstr("removed 0 of 2"));
   EXPECT_THAT(Err("vernier remove towns"), HasSubstr("--ids"));
   EXPECT_EQ(Out(load + "--replace && vernier get towns"), "id,x1,x2\n501,1,1\n");
 }
@@ -109,6 +109,80 @@ TEST_P(PointCommandTest, TextThatASpreadsheetWouldRunIsMarked) {
   EXPECT_THAT(got.err, HasSubstr("--verbatim"));
   EXPECT_EQ(Out("vernier get =s --verbatim"), "id,x1\n=1+1,0\n-5,1\n");
   EXPECT_THAT(Out("vernier list"), HasSubstr("\n'=s,2"));
+}
+
+TEST_P(PointCommandTest, MarkedIdsFindTheirPointsAgain) {
+  folder().Write("a.csv", "id,x\n@ann,0\n'@ann,1\n'bob,2\n");
+  Out("vernier load s a.csv --id-column id");
+  for (const std::string flag : {"", " --verbatim"}) {
+    EXPECT_EQ(Out("vernier radius s -r 9 --union" + flag + " >ids; vernier get s --ids ids --json" +
+                  flag),
+              Out("vernier get s --json"));
+  }
+  EXPECT_THAT(Run("vernier radius s -r 9 --union | vernier remove s --ids -").err,
+              HasSubstr("removed 3 of 3"));
+}
+
+TEST_P(PointCommandTest, ASpreadsheetGetsFormulasThatGiveTheText) {
+  folder().Write("a.csv", "id,x\n00501,0.5\n\"=a\"\"&b\",1\n" + std::string(256, 'c') + ",2\n");
+  Out("vernier load s a.csv --id-column id");
+  EXPECT_EQ(Out("vernier get s --spreadsheet"),
+            "\ufeffid,x1\n"
+            R"("=""00501""",0.5)"
+            "\n"
+            R"("=""=a""""&b""",1)"
+            "\n"
+            R"("="")" +
+                std::string(200, 'c') + R"(""&"")" + std::string(56, 'c') + "\"\"\",2\n");
+  EXPECT_THAT(Run("vernier get s 00501 -o out.csv").err, HasSubstr("--spreadsheet"));
+  EXPECT_EQ(Out("vernier get s 00501 2>&1 | cat"), "id,x1\n00501,0.5\n");
+
+  Out("printf 'id,x\\n99999999999,0\\n100000000000,1\\n' | vernier load t - --id-column id");
+  EXPECT_EQ(Out("vernier get t --spreadsheet"),
+            "\ufeffid,x1\n99999999999,0\n\"=\"\"100000000000\"\"\",1\n");
+}
+
+TEST_P(PointCommandTest, JsonHasEveryKindOfAnswer) {
+  LoadTowns();
+  EXPECT_EQ(Out("vernier get towns 00501 'a,\"b' --with-labels --json"), R"([
+{"id":"00501","x":[0,0],"labels":["ny","small"]},
+{"id":"a,\"b","x":[6,8],"labels":[]}
+]
+)");
+  EXPECT_EQ(Out("vernier get towns 501 --json"), "[\n{\"id\":\"501\",\"x\":[3,4]}\n]\n");
+  EXPECT_EQ(Out("vernier knn towns origin.csv -k 2 -o a.jsonl && cat a.jsonl"),
+            R"({"query":0,"id":"00501","distance":0}
+{"query":0,"id":"501","distance":5}
+)");
+  EXPECT_EQ(Out("vernier matrix towns --query-ids 501,00501 -o a.json && cat a.json"),
+            "[\n[5,0,5],\n[0,5,10]\n]\n");
+  EXPECT_EQ(Out("vernier knn towns -k 1 --any-labels none --json"), "[]\n");
+  EXPECT_EQ(Out("vernier reduce towns --op count --radii inf --json"),
+            "[\n{\"radius\":\"inf\",\"count\":9}\n]\n");
+  EXPECT_EQ(Out("vernier remove towns 501 x --json"),
+            "{\"set\":\"towns\",\"removed\":1,\"points\":2,\"version\":3}\n");
+  EXPECT_THAT(Out("vernier list --json"),
+              HasSubstr(R"("dtype":"float64","metrics":["euclidean"]})"));
+  EXPECT_THAT(Out("vernier stats --json"), HasSubstr(R"("busy_seconds":)"));
+  EXPECT_THAT(Out(R"(printf 'id,x\na\\\tb,1\n' | vernier knn - --id-column id -k 1 --json)"),
+              HasSubstr(R"("id":"a\\\u0009b")"));
+
+  EXPECT_THAT(Err("vernier get towns -o a.xlsx"), HasSubstr("--spreadsheet"));
+  EXPECT_THAT(Err("vernier get towns -o a.npy --json"), HasSubstr("does not go with"));
+}
+
+TEST_P(PointCommandTest, LoadsAFolderInTheOrderOfItsNumbers) {
+  Out("mkdir f f/sub; echo 1 >f/p10.csv; echo 2 >f/p2.csv; touch f/.hidden.csv f/notes.md");
+  EXPECT_THAT(Run("vernier load s f").err, HasSubstr("from p2.csv to p10.csv; left out 2"));
+  EXPECT_EQ(Out("vernier get s"), "id,x1\n0,2\n1,1\n");
+  EXPECT_EQ(Out("vernier load t f/ --id-from-name && vernier get t"), "id,x1\np2,2\np10,1\n");
+  EXPECT_EQ(Out("echo 3 >7.csv; vernier load u 7.csv --id-from-name && vernier get u --json"),
+            "[\n{\"id\":7,\"x\":[3]}\n]\n");
+  EXPECT_THAT(Err("vernier load u f --id-from-name --append"), HasSubstr("not a plain integer"));
+  EXPECT_THAT(Err("echo 5 >>f/p2.csv; vernier load v f --id-from-name"), HasSubstr("one point"));
+  EXPECT_THAT(Err("touch f/names.txt; vernier load v f"), HasSubstr("as in f/*.csv"));
+  EXPECT_THAT(Err("vernier load v f/sub"), HasSubstr("has no .npy"));
+  EXPECT_THAT(Err("vernier knn f -k 1"), HasSubstr("`vernier load NAME f`"));
 }
 
 }  // namespace

@@ -36,6 +36,7 @@ TEST_P(QueryCommandTest, EitherSideIsASetAFileOrStandardInput) {
     EXPECT_EQ(Out("vernier knn -k 3 " + sides), "query,id,distance\n0,4,1\n0,0,5\n0,1,5\n");
   }
   EXPECT_THAT(Err("vernier knn absent -k 1"), HasSubstr("no set or file named absent"));
+  EXPECT_THAT(Err("vernier knn ties origin -k 1"), HasSubstr("write @origin"));
   EXPECT_THAT(Err("vernier knn - - -k 1"), HasSubstr("not both"));
   EXPECT_THAT(Err("touch ties; vernier knn ties -k 1"), HasSubstr("both a set and a file"));
 }

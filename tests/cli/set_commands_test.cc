@@ -83,11 +83,29 @@ TEST_P(SetCommandTest, PassesOnTheReadingFlags) {
   EXPECT_EQ(Out("echo 1,4 | vernier matrix - --no-header --transpose"), "0,3\n3,0\n");
 }
 
+TEST_P(SetCommandTest, AnInterruptedPipeIsNotTakenForWhole) {
+  Out("echo 5 | vernier load s -");
+  // The rows fill the pipe, so the load is reading when it is interrupted. Then the pipe ends.
+  for (const std::string set : {"s --replace", "t"}) {
+    EXPECT_EQ(Run("set -m; rm -f pipe; mkfifo pipe; vernier load " + set +
+                  " pipe &\n"
+                  "{ seq 400000; kill -INT $!; } >pipe; wait $!")
+                  .status,
+              130);
+  }
+  EXPECT_EQ(Out("vernier list"), std::string(kNoSets) + "s,1,1,float64,euclidean\n");
+}
+
 TEST_P(SetCommandTest, SaysWhatIsWrongWithACommandLine) {
   EXPECT_THAT(Out("vernier --help"), HasSubstr("radius"));
   EXPECT_THAT(Out("vernier knn --help"), HasSubstr("Examples"));
-  EXPECT_THAT(Err("vernier", 2), HasSubstr("[SUBCOMMAND]"));
+  EXPECT_THAT(Err("vernier", 2), HasSubstr("Commands:"));
   EXPECT_THAT(Err("vernier nearest", 2), HasSubstr("nearest"));
+  EXPECT_THAT(Err("vernier laod s a", 2), HasSubstr("did you mean load?"));
+  EXPECT_THAT(Err("vernier knn s --metrc l1", 2), HasSubstr("did you mean --metric?"));
+  EXPECT_THAT(Err("vernier drop s t", 2), HasSubstr("\"t\" is one argument too many"));
+  EXPECT_THAT(Err("VERNIER_TLS=maybe vernier list", 2), HasSubstr("neither true nor false"));
+  EXPECT_EQ(Out("VERNIER_TLS=false vernier -q --timeout 60 list"), kNoSets);
   EXPECT_THAT(Err("vernier knn s", 2), HasSubstr("-k is required"));
   EXPECT_THAT(Err("vernier knn s '' -k 1", 2), HasSubstr("is empty"));
   EXPECT_THAT(Err("vernier load s a --append --replace", 2), HasSubstr("excludes"));
@@ -96,7 +114,7 @@ TEST_P(SetCommandTest, SaysWhatIsWrongWithACommandLine) {
   EXPECT_THAT(Err("vernier load s a -p 3"), HasSubstr("--metric minkowski"));
   EXPECT_THAT(Err("vernier load s absent.csv"), HasSubstr("absent.csv: cannot open"));
   EXPECT_THAT(Err("vernier list --server unix:$PWD/socket"), HasSubstr("start vernier-server"));
-  EXPECT_THAT(Err("vernier --timeout=-1 list"), HasSubstr("timeout"));
+  EXPECT_THAT(Err("vernier --timeout=-1 list", 2), HasSubstr("timeout"));
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "client/cli/inputs.h"
+#include "client/cli/connect.h"
 #include "gtest/gtest.h"
 #include "tests/end_to_end/test_server.h"
 
@@ -15,7 +15,7 @@ TEST(UndoTest, AFailedLoadKeepsWhatAnotherWroteToItsSet) {
   const Client client(server.address());
   for (const cli::Command command : {cli::Command::kKnn, cli::Command::kLoad}) {
     {
-      const cli::Arguments arguments = {.command = command, .server = server.address()};
+      const cli::Arguments arguments = {.command = command, .servers = {server.address()}};
       cli::Undo undo;
       ASSERT_TRUE(cli::CreateProvisionally(client, arguments, "s", {.dimension = 1}, undo).ok());
       ASSERT_TRUE(client.Write("s", Points(std::vector{5.0}, 1)).ok());
