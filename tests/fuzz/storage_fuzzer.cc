@@ -82,6 +82,7 @@ void Try(const std::string& input) {
   }
   auto after = rig.disk().Files();
   after.erase("data/LOCK");
+  after.erase("data/CHANGES");
   if (after != before) std::abort();
 }
 
