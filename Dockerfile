@@ -21,7 +21,7 @@ COPY . .
 ARG CUDA_ARCHITECTURES=
 # The libraries need the environment's libstdc++, which is newer than the compiler's.
 RUN --mount=type=cache,target=/root/.cache/ccache \
-    CC=gcc-12 CXX=g++-12 CUDAHOSTCXX=g++-12 LDFLAGS=-L/opt/grpc/lib \
+    CC=gcc-12 CXX=g++-12 CUDAHOSTCXX=g++-12 LDFLAGS="-L/opt/grpc/lib -Wl,-rpath,/opt/grpc/lib" \
     cmake --preset release -B build -DVERNIER_TESTS=OFF -DCMAKE_PREFIX_PATH=/opt/grpc \
       ${CUDA_ARCHITECTURES:+"-DCMAKE_CUDA_ARCHITECTURES=$CUDA_ARCHITECTURES"} \
  && cmake --build build --parallel "$(scripts/jobs.sh)" --target vernier vernier-server \

@@ -8,6 +8,7 @@ dependencies:
   - openssl=3.6  # Each build takes the latest patch.
   - zlib=1.3
   - prometheus-cpp=1.3.0
+  - libevent=2.1.12
   - spdlog=1.17.0
   - cli11=2.7.2
   - tbb-devel=2023.1.0

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from processes import bare_environment, daemon, free_ports, run
+from processes import bare_environment, call, daemon, free_ports
+from running import ROOT
 
-DEPLOY = Path(__file__).parents[2] / "deploy"
+DEPLOY = ROOT / "deploy"
 CHART = DEPLOY / "helm" / "vernier"
 
 Object = dict[str, Any]
@@ -26,7 +27,7 @@ def start_cluster(folder: Path) -> Iterator[dict[str, str]]:
     env = bare_environment(HOME=str(folder), KUBECONFIG=str(folder / "kubeconfig"))
     token = secrets.token_hex()
     (folder / "users.csv").write_text(f"{token},admin,admin,system:masters\n")
-    run(["openssl", "genrsa", "-out", folder / "accounts.key", "2048"], env)
+    call(["openssl", "genrsa", "-out", folder / "accounts.key", "2048"], env)
     cluster = {
         "server": f"https://127.0.0.1:{port}",
         "certificate-authority": str(folder / "apiserver.crt"),
@@ -70,7 +71,7 @@ def start_cluster(folder: Path) -> Iterator[dict[str, str]]:
         socket.create_connection(("127.0.0.1", etcd_port)).close()
 
     def reach_apiserver() -> None:
-        run(["kubectl", "get", "--raw=/readyz"], env)
+        call(["kubectl", "get", "--raw=/readyz"], env)
 
     with (
         daemon(etcd, env, folder / "etcd.log", reach_etcd),
@@ -88,10 +89,10 @@ class Release:
     name: str = "vernier"
 
     def kubectl(self, *arguments: str, stdin: str = "") -> str:
-        return run(["kubectl", "-n", self.namespace, *arguments], self.env, stdin)
+        return call(["kubectl", "-n", self.namespace, *arguments], self.env, stdin)
 
     def helm(self, *arguments: str | Path, stdin: str = "") -> str:
-        return run(["helm", "-n", self.namespace, *arguments], self.env, stdin)
+        return call(["helm", "-n", self.namespace, *arguments], self.env, stdin)
 
     def install(self, **values: object) -> None:
         self.helm("install", self.name, CHART, "--values=-", stdin=json.dumps(values))

@@ -1,10 +1,8 @@
 """Starts one cluster for the session, and gives each test a namespace in it.
 
-Tests skip without helm, kubectl, kube-apiserver and etcd. Those that run servers also need
-VERNIER_BIN, the folder of `vernier` and `vernier-server`.
+Tests skip without helm, kubectl, kube-apiserver and etcd.
 """
 
-import os
 import secrets
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -13,7 +11,7 @@ from pathlib import Path
 import pytest
 from cluster import Release, start_cluster
 from node import Node
-from processes import require
+from running import require
 
 
 @pytest.fixture(scope="session")
@@ -31,8 +29,6 @@ def release(cluster: dict[str, str]) -> Release:
 
 
 @pytest.fixture
-def node(release: Release, tmp_path: Path) -> Iterator[Node]:
-    if "VERNIER_BIN" not in os.environ:
-        pytest.skip("VERNIER_BIN is not set")
+def node(programs: Path, release: Release, tmp_path: Path) -> Iterator[Node]:
     with ExitStack() as stack:
-        yield Node(release, Path(os.environ["VERNIER_BIN"]).resolve(), tmp_path, stack)
+        yield Node(release, programs, tmp_path, stack)

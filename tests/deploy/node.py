@@ -14,7 +14,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 from cluster import Object, Release
-from processes import CommandError, daemon, free_ports, run
+from processes import CommandError, call, daemon, free_ports
 
 
 @dataclass
@@ -27,7 +27,7 @@ class Container:
     process: subprocess.Popen[bytes] = field(init=False)
 
     def exec(self, *command: str, stdin: str = "") -> str:
-        return run(command, self.env, stdin)
+        return call(command, self.env, stdin)
 
     def probe(self, kind: str) -> None:
         request = self.spec[kind]["httpGet"]

@@ -1,7 +1,6 @@
-"""Programs that the tests run, on loopback."""
+"""Programs that the tests run on loopback, with none of the caller's environment."""
 
 import os
-import shutil
 import socket
 import subprocess
 import time
@@ -9,14 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-import pytest
-
 PATIENCE_SECONDS = 300
-
-
-def require(*programs: str) -> None:
-    if missing := [program for program in programs if not shutil.which(program)]:
-        pytest.skip(f"not installed: {', '.join(missing)}")
 
 
 def bare_environment(**variables: str) -> dict[str, str]:
@@ -36,7 +28,9 @@ class CommandError(Exception):
     """A command failed. Holds what it printed."""
 
 
-def run(command: Sequence[str | Path], env: Mapping[str, str], stdin: str = "", **options) -> str:
+def call(
+    command: Sequence[str | Path], env: Mapping[str, str], stdin: str = "", cwd: Path | None = None
+) -> str:
     done = subprocess.run(
         command,
         env=env,
@@ -45,7 +39,7 @@ def run(command: Sequence[str | Path], env: Mapping[str, str], stdin: str = "", 
         text=True,
         timeout=PATIENCE_SECONDS,
         check=False,
-        **options,
+        cwd=cwd,
     )
     if done.returncode != 0:
         raise CommandError(done.stdout + done.stderr)

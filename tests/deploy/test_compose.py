@@ -5,14 +5,15 @@ from pathlib import Path
 
 import pytest
 from cluster import DEPLOY
-from processes import bare_environment, require, run
+from processes import bare_environment, call
+from running import require
 
 
 @pytest.mark.parametrize("files", [["compose.yaml"], ["compose.yaml", "compose.gpu.yaml"]])
 def test_prometheus_finds_the_server_and_only_loopback_finds_either(files: list[str]) -> None:
     require("docker-compose")
     command = ["docker-compose", *(f"--file={DEPLOY / file}" for file in files)]
-    services = json.loads(run([*command, "config", "--format=json"], bare_environment()))[
+    services = json.loads(call([*command, "config", "--format=json"], bare_environment()))[
         "services"
     ]
     assert {port["host_ip"] for s in services.values() for port in s["ports"]} == {"127.0.0.1"}
