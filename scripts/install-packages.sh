@@ -6,7 +6,7 @@ packages=(
   g++ cmake ninja-build pkgconf
   libgrpc++-dev libprotobuf-dev protobuf-compiler protobuf-compiler-grpc grpc-proto libabsl-dev
   libtbb-dev libhwy-dev libcli11-dev libspdlog-dev libxxhash-dev libssl-dev
-  prometheus-cpp-dev libcivetweb-dev
+  prometheus-cpp-dev libevent-dev
   libgtest-dev libgmock-dev libbenchmark-dev
   "$@"
 )

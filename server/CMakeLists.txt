@@ -5,8 +5,7 @@ vernier_add_proto_library(vernier_health_proto "${VERNIER_GRPC_PROTO_DIR}"
 
 find_package(OpenSSL 3 REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)
-find_path(CIVETWEB_INCLUDE_DIR civetweb.h REQUIRED)
-find_library(CIVETWEB_LIBRARY civetweb REQUIRED)
+pkg_check_modules(libevent REQUIRED IMPORTED_TARGET libevent_pthreads libevent)
 
 add_subdirectory(storage)
 add_subdirectory(catalog)
@@ -80,10 +79,10 @@ add_library(vernier_server_files OBJECT EXCLUDE_FROM_ALL
             ${call_sources} ${request_sources} ${operation_sources})
 target_link_libraries(vernier_server_files PRIVATE $<TARGET_PROPERTY:vernier_server,LINK_LIBRARIES>)
 
-add_library(vernier_program STATIC flags.cc program.cc stop_signals.cc telemetry/monitor.cc)
+add_library(vernier_program STATIC flags.cc program.cc stop_signals.cc
+            telemetry/http.cc telemetry/monitor.cc)
 target_compile_definitions(vernier_program PRIVATE VERNIER_VERSION="${PROJECT_VERSION}")
-target_link_libraries(vernier_program PUBLIC vernier_server PRIVATE CLI11::CLI11 ${CIVETWEB_LIBRARY})
-target_include_directories(vernier_program SYSTEM PRIVATE ${CIVETWEB_INCLUDE_DIR})
+target_link_libraries(vernier_program PUBLIC vernier_server PRIVATE CLI11::CLI11 PkgConfig::libevent)
 
 add_executable(vernier-server main.cc)
 target_link_libraries(vernier-server PRIVATE vernier_program)

@@ -3,6 +3,9 @@
 #include <arpa/inet.h>
 #include <netinet/in.h>
 
+#include <charconv>
+#include <system_error>
+
 namespace vernier::server {
 namespace {
 
@@ -16,6 +19,19 @@ std::string HostOf(const std::string& address) {
 }
 
 }  // namespace
+
+std::optional<Endpoint> ParseEndpoint(const std::string& address) {
+  Endpoint endpoint = {HostOf(address)};
+  if (endpoint.host.empty() || endpoint.host == address) return std::nullopt;
+  const char* const end = address.data() + address.size();
+  const auto [last, error] =
+      std::from_chars(address.data() + endpoint.host.size() + 1, end, endpoint.port);
+  if (error != std::errc() || last != end) return std::nullopt;
+  if (endpoint.host.starts_with('[') && endpoint.host.ends_with(']')) {
+    endpoint.host = endpoint.host.substr(1, endpoint.host.size() - 2);
+  }
+  return endpoint;
+}
 
 bool IsLocal(const std::string& address) {
   const std::string host = HostOf(address);

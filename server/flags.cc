@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "CLI/CLI.hpp"
+#include "server/address.h"
 #include "server/host.h"
 #include "spdlog/fmt/fmt.h"
 
@@ -94,10 +95,7 @@ void AddTelemetry(CLI::App& app, Flags& flags) {
       ->envname("VERNIER_HTTP_LISTEN")
       ->option_text("HOST:PORT")
       ->check([](const std::string& address) {
-        const size_t colon = address.find_last_not_of("0123456789");
-        const bool fit = !address.empty() && colon > 0 && colon < address.size() - 1 &&
-                         address.at(colon) == ':' && address.find(',') == std::string::npos;
-        return fit ? "" : "Give HOST:PORT, such as 127.0.0.1:7451.";
+        return ParseEndpoint(address) ? "" : "Give HOST:PORT, such as 127.0.0.1:7451.";
       });
   app.add_option_function<std::string>(
          "--log-format", [&flags](const std::string& form) { flags.log.json = form == "json"; },

@@ -84,6 +84,7 @@ absl::Status Serve(Flags flags) {
   });
   AllowAllDescriptors();
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file sizes then fails a write as a full disk does.
+  std::signal(SIGPIPE, SIG_IGN);
   Options& options = flags.options;
   if (options.data_directory.empty()) {
     return absl::InvalidArgumentError("There is no home to keep the sets in; give --data-dir.");
