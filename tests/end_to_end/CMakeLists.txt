@@ -24,6 +24,10 @@ vernier_test(vernier-security-tests
   LIBRARIES vernier_test_caller vernier_test_certificates vernier_server)
 add_dependencies(vernier-security-tests vernier-server)
 
+vernier_test(vernier-telemetry-tests
+  SOURCES telemetry_test.cc
+  LIBRARIES vernier_test_caller vernier_test_server)
+
 vernier_test(vernier-survival-tests
   SOURCES kill_test.cc limits_test.cc
   LIBRARIES vernier_client vernier_test_caller)

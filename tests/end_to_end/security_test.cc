@@ -227,6 +227,21 @@ TEST_F(SecurityTest, AReadTokenMayCallEveryMethodButThoseThatWrite) {
   EXPECT_THAT(reader.Read("set: 'a'").entries, ElementsAre(7));
 }
 
+TEST_F(SecurityTest, WithoutAuthoritiesAClientNeedsOnlyItsTokenAlsoAfterARotation) {
+  Files files = Tls();
+  files["write-tokens"] = kWriter;
+  ASSERT_TRUE(Start(files)) << server().output();
+  EXPECT_EQ(Try(Connect(authority()), kGetStats, Bearer(kWriter)), grpc::OK);
+  EXPECT_EQ(Try(Trusted(), kGetStats, ""), grpc::UNAUTHENTICATED);
+
+  const Authority next;
+  const Identity identity = next.Issue();
+  Mount({{"tls-cert", identity.certificate}, {"tls-key", identity.key}, {"write-tokens", kWriter}});
+  ASSERT_EQ(server().ReadAfter("Reloaded "), "--tls-cert and --tls-key");
+  EXPECT_EQ(Try(Connect(next), kGetStats, Bearer(kWriter)), grpc::OK);
+  EXPECT_EQ(Try(Connect(authority()), kGetStats, Bearer(kWriter)), grpc::UNAVAILABLE);
+}
+
 TEST_F(SecurityTest, ACertificateAloneMayWrite) {
   Files files = Tls();
   files["tls-client-ca"] = authority().certificate();
