@@ -2,6 +2,7 @@ add_library(vernier_kernels
   device.cc
   budget.cc
   denials.cc
+  device_engine.cc
   engine.cc
   filters.cc
   lanes.cc
@@ -14,6 +15,12 @@ add_library(vernier_kernels
   matrix.cc
   search.cc
   segment.cc
+  fleet/crew.cc
+  fleet/fleet.cc
+  fleet/fleet_queries.cc
+  fleet/join.cc
+  fleet/placement.cc
+  fleet/shards.cc
   loose/plan.cc
   metric/cholesky.cc
   metric/domain.cc

@@ -1,4 +1,4 @@
-// Counts an engine's device memory, and keeps a share of it back so that its sets can be queried.
+// Counts one device's memory, and keeps a share of it back so that its sets can be queried.
 #pragma once
 
 #include <cstdint>
@@ -19,6 +19,10 @@ struct OverBudget : std::bad_alloc {
   absl::Status status;  // RESOURCE_EXHAUSTED, with the sizes.
 };
 
+// By how many bytes segments may grow; and RESOURCE_EXHAUSTED, with the sizes, if not by these.
+int64_t ResidentRoom(const MemoryUse& use);
+absl::Status CheckResident(const MemoryUse& use, int64_t bytes);
+
 // Thread-safe.
 class MemoryBudget {
  public:
@@ -27,7 +31,6 @@ class MemoryBudget {
   explicit MemoryBudget(int64_t limit);
 
   MemoryUse use() const;
-  absl::Status CheckRoom(int64_t resident_bytes) const;
 
   void Take(Purpose purpose, int64_t bytes);  // Or throws OverBudget.
   void Give(Purpose purpose, int64_t bytes);

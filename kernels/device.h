@@ -103,7 +103,10 @@ class Device : public Memory {
   virtual ReduceResult Reduce(const ReduceJob& job) = 0;
 };
 
-// Fails as Engine::Create does.
-absl::StatusOr<std::unique_ptr<Device>> OpenDevice(const DeviceOptions& options);
+// How many GPUs the process sees, which may be none; or 1 for the CPU.
+int CountDevices(Backend backend);
+
+// Fails as Engine::Create does. The CPU has any `number`.
+absl::StatusOr<std::unique_ptr<Device>> OpenDevice(const DeviceOptions& options, int number = 0);
 
 }  // namespace vernier::kernels

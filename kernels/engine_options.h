@@ -1,4 +1,4 @@
-// How much of its device an engine may use, and what it does when the device fails.
+// Which devices an engine may use, how much of them, and what it does when one fails.
 #pragma once
 
 #include <chrono>
@@ -19,11 +19,15 @@ struct EngineOptions {
   // The most memory to hold on each device. If 0, what the device has free, less a margin.
   int64_t memory_bytes = 0;
 
+  // With several devices, a segment that takes more than this, indexed, is sharded and not
+  // replicated. If 0, a 32nd of what segments may take of the smallest device.
+  int64_t replica_bytes = 0;
+
   // The device has hung if one step of a call takes this long. If 0, a minute on a GPU and ten on
   // the CPU.
   std::chrono::milliseconds hang_limit{0};
 
-  // Told once, on any thread and with no lock held, that the device has failed for good: a sticky
+  // Told once, on any thread and with no lock held, that a device has failed for good: a sticky
   // error, or a hang. The call that hung may never return.
   std::function<void(const absl::Status&)> on_failure;
 

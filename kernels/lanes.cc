@@ -96,26 +96,34 @@ class Lanes::Lane final : public Account {
   std::unique_ptr<Device> device_;
 };
 
-absl::StatusOr<std::unique_ptr<Lanes>> Lanes::Open(const DeviceOptions& device,
-                                                   EngineOptions options) {
+absl::StatusOr<std::unique_ptr<Lanes>> Lanes::Open(const DeviceOptions& device, Seat seat,
+                                                   EngineOptions options,
+                                                   std::shared_ptr<Health> health) {
   std::vector<std::unique_ptr<Device>> devices;
   while (devices.size() < kLaneKinds.size()) {
-    absl::StatusOr<std::unique_ptr<Device>> opened = OpenDevice(device);
+    absl::StatusOr<std::unique_ptr<Device>> opened = OpenDevice(device, seat.number);
     if (!opened.ok()) return opened.status();
     devices.push_back(*std::move(opened));
   }
   if (options.hang_limit == 0ms)
     options.hang_limit = device.backend == Backend::kCpu ? 10min : 1min;
   try {
-    if (options.memory_bytes == 0) options.memory_bytes = devices.front()->AvailableBytes();
+    if (options.memory_bytes == 0) {
+      options.memory_bytes = devices.front()->AvailableBytes() / seat.sharers;
+    }
   } catch (const std::exception& error) {
     return absl::FailedPreconditionError(absl::StrCat("The device cannot be used: ", error.what()));
   }
-  return std::unique_ptr<Lanes>(new Lanes(std::move(devices), std::move(options)));
+  return std::unique_ptr<Lanes>(
+      new Lanes(std::move(devices), seat.number, std::move(options), std::move(health)));
 }
 
-Lanes::Lanes(std::vector<std::unique_ptr<Device>> devices, EngineOptions options)
-    : options_(std::move(options)), budget_(options_.memory_bytes) {
+Lanes::Lanes(std::vector<std::unique_ptr<Device>> devices, int number, EngineOptions options,
+             std::shared_ptr<Health> health)
+    : number_(number),
+      options_(std::move(options)),
+      health_(std::move(health)),
+      budget_(options_.memory_bytes) {
   for (size_t i = 0; i < kLaneKinds.size(); ++i) {
     lanes_.push_back(std::make_unique<Lane>(kLaneKinds[i], std::move(devices[i]), budget_));
   }
@@ -126,18 +134,11 @@ Lanes::Lanes(std::vector<std::unique_ptr<Device>> devices, EngineOptions options
 
 Lanes::~Lanes() = default;
 
-std::string Lanes::Describe() const { return lanes_.front()->device().Describe(); }
-
 DeviceReport Lanes::Report() const {
-  DeviceReport report{Describe(), budget_.use()};
+  DeviceReport report{lanes_.front()->device().Describe(), budget_.use()};
   const std::scoped_lock lock(mutex_);
   report.busy = occupied_ > 0 ? busy_ + (Clock::now() - busy_since_) : busy_;
   return report;
-}
-
-absl::Status Lanes::health() const {
-  const std::scoped_lock lock(mutex_);
-  return health_;
 }
 
 absl::Status Lanes::Attempt(LaneKind kind, int64_t reserved,
@@ -179,7 +180,7 @@ absl::Status Lanes::Attempt(LaneKind kind, int64_t reserved,
 
 Lanes::Lane* Lanes::Occupy(LaneKind kind) {
   std::unique_lock lock(mutex_);
-  for (; health_.ok(); changed_.wait(lock)) {
+  for (; health().ok(); changed_.wait(lock)) {
     for (const auto& lane : lanes_) {
       if (!lane->TryOccupy(kind)) continue;
       if (occupied_++ == 0) busy_since_ = Clock::now();
@@ -202,14 +203,14 @@ void Lanes::Wait(Device& device) const {
 }
 
 void Lanes::Fail(const std::string& reason) {
+  const bool first = health_->Fail(
+      absl::UnavailableError(absl::StrCat("The device has failed (number ", number_, ": ", reason,
+                                          "); the process must be restarted.")));
   {
     const std::scoped_lock lock(mutex_);
-    if (!health_.ok()) return;
-    health_ = absl::UnavailableError(
-        absl::StrCat("The device has failed (", reason, "); the process must be restarted."));
     changed_.notify_all();
   }
-  if (options_.on_failure) options_.on_failure(health());
+  if (first && options_.on_failure) options_.on_failure(health());
 }
 
 void Lanes::LookForHangs() {

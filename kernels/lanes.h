@@ -19,6 +19,7 @@
 #include "kernels/budget.h"
 #include "kernels/device.h"
 #include "kernels/engine_options.h"
+#include "kernels/health.h"
 #include "kernels/options.h"
 
 namespace vernier::kernels {
@@ -33,12 +34,19 @@ enum class LaneKind : uint8_t {
   kCopies
 };
 
+// Which GPU a logical device is on, and how many share that GPU's memory, or the host's.
+struct Seat {
+  int number = 0;
+  int sharers = 1;
+};
+
 // Thread-safe.
 class Lanes {
  public:
-  // Fails as Engine::Create does.
-  static absl::StatusOr<std::unique_ptr<Lanes>> Open(const DeviceOptions& device,
-                                                     EngineOptions options);
+  // Fails as Engine::Create does. No work starts once any lanes that share `health` have failed.
+  static absl::StatusOr<std::unique_ptr<Lanes>> Open(const DeviceOptions& device, Seat seat,
+                                                     EngineOptions options,
+                                                     std::shared_ptr<Health> health);
   ~Lanes();
 
   // Runs work(device), which returns a Status or a StatusOr, alone on a lane of that kind. Waits
@@ -53,16 +61,16 @@ class Lanes {
     return status.ok() ? *std::move(result) : Result(status);
   }
 
-  std::string Describe() const;
   DeviceReport Report() const;
-  absl::Status health() const;
+  absl::Status health() const { return health_->status(); }
   const MemoryBudget& budget() const { return budget_; }
 
  private:
   using Clock = std::chrono::steady_clock;
   class Lane;
 
-  Lanes(std::vector<std::unique_ptr<Device>> devices, EngineOptions options);
+  Lanes(std::vector<std::unique_ptr<Device>> devices, int number, EngineOptions options,
+        std::shared_ptr<Health> health);
 
   absl::Status Attempt(LaneKind kind, int64_t reserved, absl::FunctionRef<void(Device&)> work);
   Lane* Occupy(LaneKind kind);  // Null once the device has failed.
@@ -73,13 +81,14 @@ class Lanes {
   void LookForHangs();
   void ReturnMemory();
 
+  int number_;
   EngineOptions options_;
+  std::shared_ptr<Health> health_;
   MemoryBudget budget_;
   std::vector<std::unique_ptr<Lane>> lanes_;
 
   mutable std::mutex mutex_;  // Guards what follows, and which lanes are busy.
   std::condition_variable changed_;
-  absl::Status health_;
   int occupied_ = 0;
   Clock::time_point busy_since_;  // If a lane is occupied.
   Clock::duration busy_{0};       // Before that.

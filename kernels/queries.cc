@@ -5,9 +5,15 @@
 namespace vernier::kernels {
 namespace {
 
-int64_t RowsOf(const QueryRows& part) {
-  const auto* host = std::get_if<PointsView>(&part);
-  return host != nullptr ? host->rows : std::get<SegmentRows>(part).count;
+std::span<const std::byte> BytesOf(const PointsView& points) {
+  return {static_cast<const std::byte*>(points.data), static_cast<size_t>(points.bytes())};
+}
+
+}  // namespace
+
+PointsView ShapeOf(const QueryRows& part) {
+  const auto* resident = std::get_if<SegmentRows>(&part);
+  return resident != nullptr ? ShapeOf(std::span(resident, 1)) : std::get<PointsView>(part);
 }
 
 QueryRows Slice(const QueryRows& part, int64_t first, int64_t count) {
@@ -16,15 +22,9 @@ QueryRows Slice(const QueryRows& part, int64_t first, int64_t count) {
   return SegmentRows{resident.segment, resident.first + first, count};
 }
 
-std::span<const std::byte> BytesOf(const PointsView& points) {
-  return {static_cast<const std::byte*>(points.data), static_cast<size_t>(points.bytes())};
-}
-
-}  // namespace
-
 int64_t CountRows(std::span<const QueryRows> parts) {
   int64_t rows = 0;
-  for (const QueryRows& part : parts) rows += RowsOf(part);
+  for (const QueryRows& part : parts) rows += ShapeOf(part).rows;
   return rows;
 }
 
@@ -34,7 +34,7 @@ std::vector<QueryRows> PickRows(std::span<const QueryRows> parts,
   auto next = numbers.begin();
   int64_t start = 0;
   for (const QueryRows& part : parts) {
-    const int64_t end = start + RowsOf(part);
+    const int64_t end = start + ShapeOf(part).rows;
     while (next != numbers.end() && *next < end) {
       const int64_t first = *next;
       int64_t after = first;

@@ -13,6 +13,8 @@
 
 namespace vernier::kernels {
 
+PointsView ShapeOf(const QueryRows& part);  // Its values are not to be read.
+QueryRows Slice(const QueryRows& part, int64_t first, int64_t count);
 int64_t CountRows(std::span<const QueryRows> parts);
 
 // The rows with these numbers, which ascend, in as few parts as can hold them.

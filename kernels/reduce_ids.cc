@@ -20,31 +20,6 @@ ReduceResult NothingReduced(Reduction reduction, int64_t queries) {
           .farthest = std::vector(reduction == Reduction::kFarthest ? queries : 0, kNoFarthest)};
 }
 
-// Takes in what some of the rows gave to the queries from `first` on.
-void Join(const ReduceResult& part, int64_t first, ReduceResult& whole) {
-  whole.total += part.total;
-  whole.pending.insert(whole.pending.end(), part.pending.begin(), part.pending.end());
-  if (!part.long_sums.empty() && whole.long_sums.empty()) {
-    whole.long_sums.assign(whole.sums.begin(), whole.sums.end());
-  }
-  for (int64_t i = 0; i < std::ssize(part.sums); ++i) {
-    if (whole.long_sums.empty()) {
-      whole.sums[first + i] += part.sums[i];
-    } else {
-      whole.sums[first + i] = static_cast<double>(whole.long_sums[first + i] += part.SumOf(i));
-    }
-  }
-  for (int64_t i = 0; i < std::ssize(part.farthest); ++i) {
-    const Neighbor& offer = part.farthest[i];
-    Neighbor& best = whole.farthest[first + i];
-    if (offer.id == kNoId) continue;
-    if (best.id == kNoId ||
-        Neighbor{-offer.distance, offer.id} < Neighbor{-best.distance, best.id}) {
-      best = offer;
-    }
-  }
-}
-
 LiveSegment Without(Device& device, const LiveSegment& part, std::span<const int64_t> ids) {
   std::optional<RowMask> mask;
   for (const int64_t id : ids) {
@@ -90,12 +65,36 @@ void ReduceRun(Device& device, const ReduceRequest& request, const Run& run, Red
     for (Neighbor& farthest : result.farthest) {
       if (farthest.id != kNoId) farthest.id = ids.IdOf(farthest.id);
     }
-    Join(result, run.first, whole);
+    JoinReduced(result, run.first, whole);
   }
-  if (!dense.empty()) Join(reduce(dense, run.excluded), run.first, whole);
+  if (!dense.empty()) JoinReduced(reduce(dense, run.excluded), run.first, whole);
 }
 
 }  // namespace
+
+void JoinReduced(const ReduceResult& part, int64_t first, ReduceResult& whole) {
+  whole.total += part.total;
+  whole.pending.insert(whole.pending.end(), part.pending.begin(), part.pending.end());
+  if (!part.long_sums.empty() && whole.long_sums.empty()) {
+    whole.long_sums.assign(whole.sums.begin(), whole.sums.end());
+  }
+  for (int64_t i = 0; i < std::ssize(part.sums); ++i) {
+    if (whole.long_sums.empty()) {
+      whole.sums[first + i] += part.sums[i];
+    } else {
+      whole.sums[first + i] = static_cast<double>(whole.long_sums[first + i] += part.SumOf(i));
+    }
+  }
+  for (int64_t i = 0; i < std::ssize(part.farthest); ++i) {
+    const Neighbor& offer = part.farthest[i];
+    Neighbor& best = whole.farthest[first + i];
+    if (offer.id == kNoId) continue;
+    if (best.id == kNoId ||
+        Neighbor{-offer.distance, offer.id} < Neighbor{-best.distance, best.id}) {
+      best = offer;
+    }
+  }
+}
 
 ReduceResult ReduceByIds(Device& device, const ReduceRequest& request) {
   const int64_t queries = CountRows({&request.queries, 1});

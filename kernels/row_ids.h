@@ -3,21 +3,34 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace vernier::kernels {
 
 // Strictly ascending, so that ties go to the lesser row, and never kNoId. A dense run, one without
-// gaps, stores nothing however it was given.
+// gaps, stores nothing however it was given. Copies and slices share their list.
 class RowIds {
  public:
   RowIds(int64_t first, int64_t size) : first_(first), size_(size) {}
 
   // There is at least one.
   explicit RowIds(std::span<const int64_t> ids) : RowIds(ids.front(), std::ssize(ids)) {
-    if (Offset(ids.back()) >= ids.size()) listed_.assign(ids.begin(), ids.end());
+    if (Offset(ids.back()) < ids.size()) return;
+    storage_ = std::make_shared<const std::vector<int64_t>>(ids.begin(), ids.end());
+    listed_ = *storage_;
+  }
+
+  // Those of `count` rows, at least one, from `first` on.
+  RowIds Slice(int64_t first, int64_t count) const {
+    RowIds slice(IdOf(first), count);
+    if (std::cmp_less(slice.Offset(IdOf(first + count - 1)), count)) return slice;
+    slice.storage_ = storage_;
+    slice.listed_ = listed_.subspan(first, count);
+    return slice;
   }
 
   int64_t size() const { return size_; }
@@ -44,7 +57,8 @@ class RowIds {
 
   int64_t first_;
   int64_t size_;
-  std::vector<int64_t> listed_;
+  std::shared_ptr<const std::vector<int64_t>> storage_;
+  std::span<const int64_t> listed_;
 };
 
 }  // namespace vernier::kernels

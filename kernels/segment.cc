@@ -31,13 +31,25 @@ std::unique_ptr<Index> BuildIndex(Device& device, PointsView points, const Metri
   return formula.IsProduct() ? device.BuildScan(points, formula, path) : nullptr;
 }
 
+template <typename T>
+int64_t BytesOf(const Replicas<T>& copies) {
+  int64_t total = 0;
+  for (const auto& copy : copies) total += copy ? copy->bytes() : 0;
+  return total;
+}
+
 }  // namespace
+
+RowIds SegmentOptions::Ids(int64_t rows) const {
+  if (shared_ids) return *shared_ids;
+  return ids.empty() ? RowIds(first_id, rows) : RowIds(ids);
+}
 
 Segment::Segment(Device& device, Array<std::byte> values, DataType type, int dim,
                  const SegmentOptions& options)
     : values_(std::move(values)),
       points_{values_.data(), type, values_.size() / (dim * SizeOf(type)), dim},
-      ids_(options.ids.empty() ? RowIds(options.first_id, points_.rows) : RowIds(options.ids)),
+      ids_(options.Ids(points_.rows)),
       listed_ids_(Array<int64_t>::CopyOf(device, ids_.listed())),
       box_(options.box),
       half_box_(Array<double>::CopyOf(device, HalfBox(options.box))),
@@ -51,6 +63,22 @@ Segment::Segment(Device& device, Array<std::byte> values, DataType type, int dim
     return index == nullptr || !index->PrunesTies();
   });
   if (ties_cost) copies_ = device.FindCopies(points_);
+}
+
+Segment::Segment(std::vector<Shard> shards, const SegmentOptions& options)
+    : points_{nullptr, shards.front().Any()->type(), shards.back().first + shards.back().rows,
+              shards.front().Any()->dim()},
+      ids_(options.Ids(points_.rows)),
+      box_(options.box),
+      path_(options.path),
+      shards_(std::move(shards)) {
+  for (const Shard& shard : shards_) {
+    const Segment& part = *shard.Any();
+    if (part.all_defects_ == 0) continue;
+    all_defects_ |= part.all_defects_;
+    defects_.resize(rows());
+    std::ranges::copy(part.defects_, defects_.begin() + shard.first);
+  }
 }
 
 void Segment::AddIndex(Device& device, const Metric& metric, Path path) {
@@ -74,6 +102,7 @@ int64_t Segment::bytes() const {
   int64_t total = values_.bytes() + listed_ids_.bytes() + half_box_.bytes() + copies_.bytes() +
                   (ranked_ ? ranked_->bytes() : 0);
   for (const auto& index : indexes_) total += index->bytes();
+  for (const Shard& shard : shards_) total += BytesOf(shard.on);
   return total;
 }
 
@@ -81,6 +110,18 @@ const Index* Segment::IndexFor(const Formula& formula) const {
   const auto found =
       std::ranges::find_if(indexes_, [&](const auto& index) { return index->Serves(formula); });
   return found == indexes_.end() ? nullptr : found->get();
+}
+
+PointsView ShapeOf(std::span<const PointsView> parts) {
+  PointsView shape = {.type = parts.front().type, .dim = parts.front().dim};
+  for (const PointsView& part : parts) shape.rows += part.rows;
+  return shape;
+}
+
+PointsView ShapeOf(std::span<const SegmentRows> parts) {
+  PointsView shape = {.type = parts.front().segment->type(), .dim = parts.front().segment->dim()};
+  for (const SegmentRows& part : parts) shape.rows += part.count;
+  return shape;
 }
 
 std::shared_ptr<const Segment> GatherSegment(Device& device, std::span<const SegmentRows> runs,
@@ -109,6 +150,15 @@ Bitmap::Bitmap(Memory& memory, RowMask mask)
   rows.reserve(count_);
   mask_.ForEach([&](int64_t row) { rows.push_back(static_cast<int32_t>(row)); });
   rows_ = Array<int32_t>::CopyOf(memory, rows);
+}
+
+Bitmap::Bitmap(std::vector<Replicas<Bitmap>> shards, RowMask mask)
+    : mask_(std::move(mask)), count_(mask_.Count()), shards_(std::move(shards)) {}
+
+int64_t Bitmap::bytes() const {
+  int64_t total = words_.bytes() + rows_.bytes();
+  for (const Replicas<Bitmap>& shard : shards_) total += BytesOf(shard);
+  return total;
 }
 
 }  // namespace vernier::kernels

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -16,6 +17,7 @@
 #include "kernels/points.h"
 #include "kernels/row_ids.h"
 #include "kernels/row_mask.h"
+#include "kernels/shard.h"
 
 namespace vernier::kernels {
 
@@ -23,6 +25,8 @@ namespace vernier::kernels {
 inline constexpr int64_t kMaxSegmentRows = 2'000'000'000;
 
 struct SegmentOptions {
+  RowIds Ids(int64_t rows) const;
+
   int64_t first_id = 0;          // Row r has the id first_id + r,
   std::span<const int64_t> ids;  // unless there are these: one for each row, as RowIds takes them.
   std::vector<Metric> metrics;   // To index. Any other runs on direct tiles, unless it can share.
@@ -30,22 +34,29 @@ struct SegmentOptions {
   Path path = Path::kAuto;
   std::span<const DefectSet> defects;  // Of each row. If there are none, Engine finds them.
   bool brief = false;                  // It serves one request, so is not worth replicating.
+  std::optional<RowIds> shared_ids;    // The same ids, if some other segment has them already.
 };
 
-// Rows resident on a device, with their indexes. Any thread may use or destroy one.
+// Resident rows, with their indexes. Any thread may use or destroy one.
+//
+// An engine of several devices hands out segments that only describe their rows, which lie in
+// shards. Kernels see the shards' segments alone.
 class Segment {
  public:
   // Indexes the `rows` x `dim` values in `values`. The work may still be running on return.
   Segment(Device& device, Array<std::byte> values, DataType type, int dim,
           const SegmentOptions& options);
+  // `shards` cover the rows, in order, and were built with these options.
+  Segment(std::vector<Shard> shards, const SegmentOptions& options);
 
   int64_t rows() const { return points_.rows; }
   int dim() const { return points_.dim; }
   DataType type() const { return points_.type; }
   const RowIds& ids() const { return ids_; }
-  int64_t bytes() const;  // On the device, indexes included.
+  int64_t bytes() const;  // On all its devices, indexes included.
   const std::vector<double>& box() const { return box_; }
   Path path() const { return path_; }
+  std::span<const Shard> shards() const { return shards_; }  // None if it holds the rows itself.
 
   DefectSet defects() const { return all_defects_; }  // Of all the rows together.
   DefectSet DefectsOf(int64_t row) const { return defects_.empty() ? 0 : defects_[row]; }
@@ -72,12 +83,15 @@ class Segment {
   std::vector<double> box_;
   Array<double> half_box_;
   Path path_;
-  DefectSet all_defects_;
+  DefectSet all_defects_ = 0;
   std::vector<DefectSet> defects_;  // Empty if no row has any.
   std::vector<std::unique_ptr<Index>> indexes_;
   std::unique_ptr<const Segment> ranked_;  // The rows' ranks, indexed for correlation.
   Copies copies_;
+  std::vector<Shard> shards_;
 };
+
+using SharedSegment = std::shared_ptr<const Segment>;
 
 // Consecutive rows of a resident segment.
 struct SegmentRows {
@@ -85,6 +99,11 @@ struct SegmentRows {
   int64_t first = 0;
   int64_t count = 0;
 };
+
+// The type, the dimension and the rows of all the parts together, which share the first two. There
+// is at least one part. The values are not to be read.
+PointsView ShapeOf(std::span<const PointsView> parts);
+PointsView ShapeOf(std::span<const SegmentRows> parts);
 
 // One segment of `runs`, end to end. They share a dimension and a type, and hold at least one row.
 // Their defects come with them, whatever the options say. The work may still be running on return.
@@ -96,10 +115,13 @@ class Bitmap {
  public:
   // The copy may still be running on return.
   Bitmap(Memory& memory, RowMask mask);
+  // For a segment that has shards: the part of each, which is null where it has all the rows.
+  Bitmap(std::vector<Replicas<Bitmap>> shards, RowMask mask);
 
   const RowMask& mask() const { return mask_; }
   int64_t count() const { return count_; }
-  int64_t bytes() const { return words_.bytes() + rows_.bytes(); }
+  int64_t bytes() const;
+  std::span<const Replicas<Bitmap>> shards() const { return shards_; }
 
   // On the device: the mask's words; and its rows, or null if those would take more room.
   const uint32_t* data() const { return words_.data(); }
@@ -110,7 +132,10 @@ class Bitmap {
   int64_t count_;
   Array<uint32_t> words_;
   Array<int32_t> rows_;
+  std::vector<Replicas<Bitmap>> shards_;
 };
+
+using SharedBitmap = std::shared_ptr<const Bitmap>;
 
 // A segment, and which of its rows a query may return.
 struct LiveSegment {

@@ -18,33 +18,47 @@ __global__ void Nothing() {}
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Device>> CudaDevice::Open(const DeviceOptions& options) {
+int CudaDevice::Count() {
+  int count = 0;
+  return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
+}
+
+absl::StatusOr<std::unique_ptr<Device>> CudaDevice::Open(const DeviceOptions& options, int number) {
   int driver = 0;
   cudaDriverGetVersion(&driver);
   if (driver == 0) return absl::NotFoundError("There is no NVIDIA driver.");
   int count = 0;
-  if (cudaGetDeviceCount(&count) == cudaErrorNoDevice) {
-    return absl::NotFoundError("The NVIDIA driver sees no GPU.");
+  const cudaError_t counted = cudaGetDeviceCount(&count);
+  if (counted == cudaErrorNoDevice) return absl::NotFoundError("The NVIDIA driver sees no GPU.");
+  if (counted == cudaSuccess && (number < 0 || number >= count)) {
+    return absl::InvalidArgumentError("There is no GPU " + std::to_string(number) +
+                                      "; the numbers go from 0 to " + std::to_string(count - 1) +
+                                      ".");
   }
   try {
+    Check(counted);
+    Check(cudaSetDevice(number));  // Each GPU has its own code, and its own attributes of it.
     cudaDeviceProp properties;
-    Check(cudaGetDeviceProperties(&properties, 0));
+    Check(cudaGetDeviceProperties(&properties, number));
     cudaFuncAttributes code;  // Fails if the binary has none for this GPU.
     Check(cudaFuncGetAttributes(&code, Nothing));
     const bool hopper = !options.portable && EnableHopperScan();
-    return std::make_unique<CudaDevice>(properties, hopper);
+    return std::make_unique<CudaDevice>(number, properties, hopper);
   } catch (const std::exception& error) {
-    return absl::FailedPreconditionError(std::string("The GPU cannot be used: ") + error.what());
+    return absl::FailedPreconditionError("GPU " + std::to_string(number) +
+                                         " cannot be used: " + error.what());
   }
 }
 
-CudaDevice::CudaDevice(const cudaDeviceProp& properties, bool hopper)
-    : name_(properties.name), multiprocessors_(properties.multiProcessorCount), hopper_(hopper) {
+CudaDevice::CudaDevice(int number, const cudaDeviceProp& properties, bool hopper)
+    : name_(properties.name),
+      multiprocessors_(properties.multiProcessorCount),
+      hopper_(hopper),
+      stream_(number) {
   // By default the pool returns its memory at every wait, and each query would map it anew.
-  cudaMemPool_t pool = nullptr;
   uint64_t keep_all = UINT64_MAX;
-  Check(cudaDeviceGetDefaultMemPool(&pool, 0));
-  Check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_all));
+  Check(cudaDeviceGetDefaultMemPool(&pool_, number));
+  Check(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &keep_all));
 }
 
 void* CudaDevice::Allocate(size_t bytes) { return stream_.Allocate(bytes); }
@@ -60,15 +74,14 @@ void CudaDevice::CopyIn(void* to, const void* from, size_t bytes) {
 int64_t CudaDevice::AvailableBytes() const {
   size_t free = 0;
   size_t total = 0;
+  stream_.MakeCurrent();
   Check(cudaMemGetInfo(&free, &total));
   return static_cast<int64_t>(free - Min(free / 2, (size_t{1} << 30) + free / 32));
 }
 
 void CudaDevice::Trim(int64_t keep) {
   stream_.FreeSpareBlocks();
-  cudaMemPool_t pool = nullptr;
-  Check(cudaDeviceGetDefaultMemPool(&pool, 0));
-  Check(cudaMemPoolTrimTo(pool, keep));
+  Check(cudaMemPoolTrimTo(pool_, keep));
 }
 
 void CudaDevice::CopyAllOut(std::span<const Transfer> transfers) { stream_.CopyOut(transfers); }

@@ -24,9 +24,10 @@ class SpillingList;
 
 class CudaDevice final : public Device {
  public:
-  static absl::StatusOr<std::unique_ptr<Device>> Open(const DeviceOptions& options);
+  static int Count();
+  static absl::StatusOr<std::unique_ptr<Device>> Open(const DeviceOptions& options, int number);
 
-  CudaDevice(const cudaDeviceProp& properties, bool hopper);
+  CudaDevice(int number, const cudaDeviceProp& properties, bool hopper);
 
   void* Allocate(size_t bytes) override;
   void Free(void* data) noexcept override;
@@ -100,6 +101,7 @@ class CudaDevice final : public Device {
   std::string name_;
   int multiprocessors_;
   bool hopper_;  // Whether to use its wgmma and its float64 tensor cores.
+  cudaMemPool_t pool_ = nullptr;
   Stream stream_;
 };
 

@@ -43,7 +43,8 @@ size_t SizeClass(size_t bytes) {
 
 }  // namespace
 
-Stream::Stream() {
+Stream::Stream(int gpu) : gpu_(gpu) {
+  MakeCurrent();
   Check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
   if (const cudaError_t result = cudaMallocHost(&pinned_, kPinnedBytes); result != cudaSuccess) {
     cudaStreamDestroy(stream_);
@@ -52,6 +53,7 @@ Stream::Stream() {
 }
 
 Stream::~Stream() {
+  cudaSetDevice(gpu_);
   for (const auto& [block, bytes] : small_blocks_) cudaFreeAsync(block, stream_);
   cudaFreeHost(pinned_);
   cudaStreamDestroy(stream_);
@@ -63,14 +65,26 @@ void Stream::Launch(const void* kernel, const LaunchShape& shape,
   const std::scoped_lock lock(mutex_);
   ThrowIfFailed();
   launches_.Add(kernel, shape, arguments);
-  if (launches_.size() >= kMostWaiting) launches_.Flush(stream_);
+  if (launches_.size() >= kMostWaiting) Flush();
 }
 
 cudaStream_t Stream::Handle() {
   const std::scoped_lock lock(mutex_);
   ThrowIfFailed();
-  launches_.Flush(stream_);
+  Flush();
   return stream_;
+}
+
+// Asking is cheaper than setting, and with one GPU it is all that is ever needed.
+void Stream::MakeCurrent() const {
+  int current = 0;
+  Check(cudaGetDevice(&current));
+  if (current != gpu_) Check(cudaSetDevice(gpu_));
+}
+
+void Stream::Flush() {
+  MakeCurrent();
+  launches_.Flush(stream_);
 }
 
 // Work that gets a spare block comes later on the stream than any that had it.
@@ -83,6 +97,7 @@ void* Stream::Allocate(size_t bytes) {
     return spare->second.extract(spare->second.begin()).value();
   }
   lock.unlock();  // Mapping new memory is slow, and other threads may have some to free.
+  MakeCurrent();
   void* data = nullptr;
   if (cudaMallocAsync(&data, bytes, stream_) != cudaSuccess) {
     cudaGetLastError();
@@ -103,7 +118,7 @@ void Stream::Free(void* data) noexcept {
       if (spare_bytes_ > kMostSpareBytes) ReleaseSpare();
       return;
     }
-    launches_.Flush(stream_);  // They may use it.
+    Flush();  // They may use it.
   } catch (...) {
     failure_ = std::current_exception();
   }
@@ -117,7 +132,7 @@ void Stream::FreeSpareBlocks() {
 }
 
 void Stream::ReleaseSpare() {
-  launches_.Flush(stream_);
+  Flush();
   for (const auto& [bytes, blocks] : std::exchange(spare_, {})) {
     for (void* block : blocks) {
       small_blocks_.erase(block);

@@ -20,17 +20,21 @@ namespace vernier::kernels {
 // Launches wait in a LaunchQueue until something needs them on the stream. So that little does,
 // small copies are kernels, through a pinned buffer, and small blocks of memory are kept for reuse,
 // which also gives a repeated request the same addresses. The calls are those of Memory.
+//
+// CUDA launches on the calling thread's current GPU, and any thread may serve any stream. So
+// whatever here reaches CUDA first makes the stream's GPU current, and leaves it so.
 class Stream {
  public:
-  Stream();
+  explicit Stream(int gpu);
   ~Stream();
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
 
   void Launch(const void* kernel, const LaunchShape& shape,
               std::initializer_list<LaunchQueue::Argument> arguments);
-  // For a library to put work on. Every earlier launch is on it.
+  // For a library to put work on, at once. Every earlier launch is on it, and its GPU is current.
   cudaStream_t Handle();
+  void MakeCurrent() const;
 
   void* Allocate(size_t bytes);
   void Free(void* data) noexcept;
@@ -45,10 +49,12 @@ class Stream {
  private:
   // Room in the pinned buffer until the next Synchronize, or null.
   std::byte* Pin(size_t bytes);
-  // These two need the mutex.
+  // These three need the mutex.
+  void Flush();
   void ReleaseSpare();
   void ThrowIfFailed();
 
+  int gpu_;
   cudaStream_t stream_ = nullptr;
 
   std::byte* pinned_ = nullptr;

@@ -90,7 +90,8 @@ void Snapshot::Remove(size_t index) {
 
 absl::Status Snapshot::Restrict(kernels::Engine& engine, size_t index, kernels::RowMask live) {
   if (live.Count() == segments[index].count()) return absl::OkStatus();
-  VERNIER_ASSIGN_OR_RETURN(segments[index].live, engine.LoadBitmap(std::move(live)));
+  VERNIER_ASSIGN_OR_RETURN(segments[index].live,
+                           engine.LoadBitmap(*segments[index].segment, std::move(live)));
   return absl::OkStatus();
 }
 

@@ -70,9 +70,9 @@ bool Queue::Room::Admits(const Slice& leader, const Slice& rider) const {
          (mixes || std::get<Search>(leader.work).goal == std::get<Search>(rider.work).goal);
 }
 
-Queue::Queue(const SliceOptions& slices, const QueueOptions& limits)
-    : slices_(slices), limits_(limits) {
-  running_.reserve(slices.lanes);
+Queue::Queue(const SliceOptions& slices, const QueueOptions& limits, int devices)
+    : slices_(slices), limits_(limits), devices_(devices) {
+  running_.reserve(slices.lanes * devices);
 }
 
 // A flow answers for its own backlog, so one caller's flood does not get the others refused.
@@ -110,7 +110,8 @@ Entries Queue::Take(Clock::time_point now, Entries& dropped) {
     Flow& flow = flows_.find(*key)->second;
     if (!Move(flow, flow.jobs.begin(), now, launch, dropped)) continue;
     level_ = std::max(level_, flow.charged);
-    running_.push_back({&launch.front().job, flow.charged});
+    running_.push_back({&launch.front().job, launch.front().footprint.width, flow.charged});
+    lanes_taken_ += running_.back().width;
     Board(now, launch, dropped);
     break;
   }
@@ -120,6 +121,7 @@ Entries Queue::Take(Clock::time_point now, Entries& dropped) {
 void Queue::Finish(const Entries& launch, nanoseconds elapsed) {
   const auto lane = std::ranges::find(running_, &launch.front().job, &Running::leader);
   const double start = lane->charged;
+  lanes_taken_ -= lane->width;
   running_.erase(lane);
 
   // The level rises as a busy flow's charge would if all were served at once. So a stream of new
@@ -180,13 +182,15 @@ bool Queue::Precedes(const Flows::value_type& a, const Flows::value_type& b) con
 
 // A small batch takes as long as one query, so two side by side would only slow each other.
 bool Queue::Gathers(const Flow& flow) const {
-  return !running_.empty() && !IsBulk(*running_.front().leader) &&
-         2 * waiting_.prompt_queries < slices_.batch_queries &&
-         CanShare(running_.front().leader->slice, flow.jobs.front().job.slice);
+  if (2 * waiting_.prompt_queries >= slices_.batch_queries) return false;
+  const Entry& next = flow.jobs.front();
+  return std::ranges::count_if(running_, [&](const Running& each) {
+           return !IsBulk(*each.leader) && CanShare(each.leader->slice, next.job.slice);
+         }) >= next.footprint.copies;
 }
 
 const Queue::Key* Queue::Choose(Clock::time_point now) const {
-  if (waiting_.jobs == 0 || running() == slices_.lanes) return nullptr;
+  if (waiting_.jobs == 0 || lanes_taken_ >= slices_.lanes * devices_) return nullptr;
   const Flows::value_type* prompt = nullptr;
   const Flows::value_type* bulk = nullptr;
   for (const Flows::value_type& each : flows_) {
@@ -197,7 +201,7 @@ const Queue::Key* Queue::Choose(Clock::time_point now) const {
   const Key* prompt_key = prompt != nullptr ? &prompt->first : nullptr;
   if (bulk == nullptr || (prompt != nullptr && !Precedes(*bulk, *prompt))) return prompt_key;
 
-  if (running_.empty()) return &bulk->first;
+  if (lanes_taken_ < devices_) return &bulk->first;
   const Job& beside = *running_.front().leader;
   if (!IsBulk(beside)) return nullptr;
   // Two lanes would give two priorities equal shares.

@@ -26,11 +26,15 @@ namespace vernier::server {
 //   running   prompt                                 bulk
 //   prompt    unless it could still gather a batch   no; if it leads, nothing else starts either
 //   bulk      at once                                if no prompt job has come for kQuiet
+//
+// With several devices, a launch counts for as many as its footprint is wide. The table applies
+// once all of them are taken, beside the oldest launch. A search also gathers a batch whenever each
+// copy of its set has one running.
 class Queue {
  public:
   static constexpr std::chrono::milliseconds kQuiet{100};
 
-  Queue(const SliceOptions& slices, const QueueOptions& limits);
+  Queue(const SliceOptions& slices, const QueueOptions& limits, int devices = 1);
 
   // If `job` should be refused, how long its caller should wait before trying again. A job that
   // resumes never is: the work that went into it would be lost.
@@ -78,6 +82,7 @@ class Queue {
 
   struct Running {
     const Job* leader;
+    int width;
     double charged;  // To its flow, when it started.
   };
 
@@ -111,10 +116,12 @@ class Queue {
 
   const SliceOptions slices_;
   const QueueOptions limits_;
+  const int devices_;
 
   Flows flows_;
   std::vector<Flows::value_type*> riders_;  // Scratch, with room for every flow.
   std::vector<Running> running_;
+  int lanes_taken_ = 0;  // On all the devices.
   Load waiting_;
   double level_ = 0;  // What a flow is charged when it starts to wait: idleness earns no credit.
   Clock::time_point quiet_from_ = Clock::time_point::min();

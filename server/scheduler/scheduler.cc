@@ -17,6 +17,12 @@ namespace {
 // A worker takes this many results at a time: enough to be worth waking it for.
 constexpr int64_t kDeliveries = 8;
 
+absl::Status Compute(kernels::Engine& engine, Entries& launch, Outcome& outcome) {
+  if (const auto* task = std::get_if<Task>(&launch.front().job.slice.work)) return (*task)(engine);
+  VERNIER_ASSIGN_OR_RETURN(outcome.found, SearchTogether(engine, launch));
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Outcome> ShareOf(Entry& entry) {
   VERNIER_RETURN_IF_ERROR(entry.status);
   Outcome& all = *entry.outcome;
@@ -50,8 +56,12 @@ void Report(const Entries& launch, Clock::time_point start, LaunchObserver& obse
 }  // namespace
 
 Scheduler::Scheduler(kernels::Engine& engine, const Options& options, LaunchObserver* observer)
-    : engine_(engine), observer_(observer), queue_(options.slices, options.queue) {
-  for (int i = 0; i < options.threads; ++i) workers_.emplace_back([this] { Work(); });
+    : engine_(engine),
+      observer_(observer),
+      devices_(static_cast<int>(engine.Report().size())),
+      queue_(options.slices, options.queue, devices_) {
+  const int threads = options.threads + options.slices.lanes * (devices_ - 1);
+  for (int i = 0; i < threads; ++i) workers_.emplace_back([this] { Work(); });
 }
 
 Scheduler::~Scheduler() {
@@ -63,6 +73,9 @@ Scheduler::~Scheduler() {
 std::optional<std::chrono::nanoseconds> Scheduler::Submit(Job job, Thread thread) {
   Entries one;
   const Job& queued = one.emplace_back(std::move(job)).job;
+  if (const auto* search = std::get_if<Search>(&queued.slice.work)) {
+    one.front().footprint = engine_.FootprintOf(search->data->segments);
+  }
   const bool lends = thread == Thread::kSpare && !Queue::IsBulk(queued);
   const Clock::time_point now = Clock::now();
 
@@ -121,14 +134,8 @@ bool Scheduler::Launch(Lock& lock) {
   WakeIfNeeded();
   lock.unlock();
 
-  const absl::Status status = CatchOutOfMemory([&] { return Run(launch); });
+  Run(launch, start);
   const std::chrono::nanoseconds elapsed = Clock::now() - start;
-  if (status.ok()) launch.front().outcome->elapsed = elapsed;
-  for (Entry& entry : launch) {
-    entry.status = status;
-    entry.outcome = launch.front().outcome;
-    entry.alone = launch.size() == 1;
-  }
   if (observer_ != nullptr) Report(launch, start, *observer_);
 
   lock.lock();
@@ -147,13 +154,29 @@ bool Scheduler::Launch(Lock& lock) {
   return true;
 }
 
-// Leaves the outcome with the first entry.
-absl::Status Scheduler::Run(Entries& launch) {
-  Outcome& outcome = *(launch.front().outcome = std::make_shared<Outcome>());
-  const auto& work = launch.front().job.slice.work;
-  if (const auto* task = std::get_if<Task>(&work)) return (*task)(engine_);
-  VERNIER_ASSIGN_OR_RETURN(outcome.found, SearchTogether(engine_, launch));
-  return absl::OkStatus();
+// Gives each entry its status and its outcome. A batch that runs out of memory is halved, until
+// only the searches that are too large by themselves fail.
+void Scheduler::Run(Entries& launch, Clock::time_point start) {
+  std::shared_ptr<Outcome> outcome;
+  const absl::Status status = CatchOutOfMemory([&] {
+    outcome = std::make_shared<Outcome>();
+    return Compute(engine_, launch, *outcome);
+  });
+  if (absl::IsResourceExhausted(status) && launch.size() > 1) {
+    Entries rest;
+    rest.splice(rest.end(), launch, std::next(launch.begin(), std::ssize(launch) / 2),
+                launch.end());
+    Run(launch, start);
+    Run(rest, start);
+    launch.splice(launch.end(), rest);
+    return;
+  }
+  if (status.ok()) outcome->elapsed = Clock::now() - start;
+  for (Entry& entry : launch) {
+    entry.status = status;
+    entry.outcome = outcome;
+    entry.alone = launch.size() == 1;
+  }
 }
 
 void Scheduler::Count(const Entries& launch) {

@@ -1,4 +1,4 @@
-// Shares the device.
+// Shares the devices.
 #pragma once
 
 #include <array>
@@ -59,13 +59,14 @@ class Scheduler {
 
   void Work();
   bool Launch(Lock& lock);
-  absl::Status Run(Entries& launch);
+  void Run(Entries& launch, Clock::time_point start);
   void Count(const Entries& launch);
   bool Deliver(Lock& lock);
   void WakeIfNeeded();
 
   kernels::Engine& engine_;
   LaunchObserver* observer_;
+  int devices_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;

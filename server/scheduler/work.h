@@ -86,7 +86,8 @@ struct Job {
 // A job on its way through the scheduler. It moves between lists by splicing, which cannot fail.
 struct Entry {
   Job job;
-  Clock::time_point since;  // When it was queued.
+  Clock::time_point since;       // When it was queued.
+  kernels::Footprint footprint;  // Of a search's set.
 
   absl::Status status;
   std::shared_ptr<Outcome> outcome;  // Of its whole launch, if `status` is OK.

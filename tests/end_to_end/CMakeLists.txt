@@ -32,3 +32,7 @@ vernier_test(vernier-survival-tests
   SOURCES kill_test.cc limits_test.cc
   LIBRARIES vernier_client vernier_test_caller)
 add_dependencies(vernier-survival-tests vernier-server)
+
+vernier_test(vernier-devices-tests
+  SOURCES devices_test.cc
+  LIBRARIES vernier_test_caller vernier_test_server)

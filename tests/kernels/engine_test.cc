@@ -55,7 +55,8 @@ TEST_P(EngineTest, OnlyLiveRowsLeaveAMetricUndefined) {
     return found ? std::to_string(found->id) + " " + std::string(found->reason) : "";
   };
   const auto keep = [&](uint32_t rows) {
-    set[0].live = OrThrow(engine().LoadBitmap(RowMask(set[0].segment->rows(), std::vector{rows})));
+    set[0].live = OrThrow(
+        engine().LoadBitmap(*set[0].segment, RowMask(set[0].segment->rows(), std::vector{rows})));
   };
   EXPECT_EQ(undefined(MetricKind::kEuclidean), "");
   EXPECT_EQ(undefined(MetricKind::kCosine), "101 is all zeros");

@@ -121,7 +121,7 @@ LoadedSet::LoadedSet(const Route& route, const Space& space, PointsView points,
                                            .box = space.box,
                                            .path = route.path}));
     if (!layout.live.empty()) {
-      added.live = OrThrow(engine_->LoadBitmap(LiveMask(layout, first, rows.rows)));
+      added.live = OrThrow(engine_->LoadBitmap(*added.segment, LiveMask(layout, first, rows.rows)));
     }
     first = end;
   }
@@ -136,7 +136,7 @@ std::vector<LiveSegment> LoadedSet::Filter(const std::function<bool(int64_t)>& k
       if (keeps(part.segment->ids().IdOf(row))) mask.Set(row);
     }
     mask &= part.Mask();
-    part.live = OrThrow(engine_->LoadBitmap(std::move(mask)));
+    part.live = OrThrow(engine_->LoadBitmap(*part.segment, std::move(mask)));
   }
   return filtered;
 }

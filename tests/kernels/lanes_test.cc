@@ -22,12 +22,16 @@ constexpr auto kUnavailable = absl::StatusCode::kUnavailable;
 
 class LanesTest : public KernelTest {
  protected:
-  void Start(EngineOptions options) {
-    engine_ = OrThrow(Engine::Create(GetParam(), std::move(options)));
+  void Start(const EngineOptions& options) {
+    engine_ = OrThrow(Engine::Create(GetParam(), options));
   }
 
   absl::StatusOr<std::shared_ptr<const Segment>> Load(PointsView points) {
     return engine_->Load({&points, 1}, {.metrics = {Metric{}}});
+  }
+
+  LiveSegment WithBitmap(const SharedSegment& segment) {
+    return {segment, OrThrow(engine_->LoadBitmap(*segment, RowMask(segment->rows(), true)))};
   }
 
   absl::Status Ask(const LiveSegment& part) {
@@ -69,8 +73,7 @@ TEST_P(LanesTest, CountsWhatIsHeldAndNoMore) {
   Start({});
   EXPECT_GT(own().memory().resident_limit, 0);
   {
-    const LiveSegment part = {OrThrow(Load(Points(1000, 20))),
-                              OrThrow(own().LoadBitmap(RowMask(1000, true)))};
+    const LiveSegment part = WithBitmap(OrThrow(Load(Points(1000, 20))));
     OrThrow(Ask(part));
     EXPECT_EQ(own().memory().resident, part.segment->bytes());
     EXPECT_EQ(own().memory().working, part.live->bytes());
@@ -92,7 +95,7 @@ TEST_P(LanesTest, AFullDeviceRefusesPointsAndStillAnswers) {
   EXPECT_EQ(own().CheckRoom(1 << 20).code(), kExhausted);
 
   // The whole batch's candidates would not fit.
-  const LiveSegment part = {loaded[0].segment, OrThrow(own().LoadBitmap(RowMask(2000, true)))};
+  const LiveSegment part = WithBitmap(loaded[0].segment);
   EXPECT_TRUE(
       Same(LoadedSet(own(), {}, {part}).Search(problem.queries.view(), Goal::kList, {.limit = 5}),
            Ranking(engine(), problem).Expect(Goal::kList, {.limit = 5})));
@@ -124,8 +127,7 @@ TEST_P(LanesTest, NothingSmallWaitsForALargeLoad) {
   auto loading =
       std::async(std::launch::async, [&] { return own().Load({&view, 1}, {}).status(); });
   stall.AwaitCall();
-  EXPECT_EQ(Ask({OrThrow(Load(Points(100, 3))), OrThrow(own().LoadBitmap(RowMask(100, true)))}),
-            absl::OkStatus());
+  EXPECT_EQ(Ask(WithBitmap(OrThrow(Load(Points(100, 3))))), absl::OkStatus());
   stall.Release();
   EXPECT_EQ(loading.get(), absl::OkStatus());
 }

@@ -177,14 +177,14 @@ class Restrictions {
 
 }  // namespace
 
-void TrialTest::ExpectExactOnAnyRequest(const Problem& problem) {
+void TrialTest::ExpectExactOnAnyRequest(const Problem& problem, const std::vector<Route>& routes) {
   SCOPED_TRACE(Describe(problem));
   const Ranking ranking(engine(), problem);
   const PointsView queries = problem.queries;
   // Backends differ in their number of routes, which must not change the problems that follow.
   Random random(this->random().Bits());
 
-  for (const Route& route : Routes()) {
+  for (const Route& route : routes) {
     const Layout layout = DrawLayout(random, problem.points.rows());
     SCOPED_TRACE(route.name + ", " + Describe(layout));
     const LoadedSet set(route, problem.space, problem.points, layout);

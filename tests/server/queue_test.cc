@@ -40,6 +40,7 @@ struct Spec {
   int64_t queries = 1;
   Clock::time_point deadline = Clock::time_point::max();
   std::stop_token stop;
+  kernels::Footprint footprint;
 };
 
 // Jobs are told apart by the bytes of their results.
@@ -53,8 +54,8 @@ class QueueTest : public ::testing::Test {
  protected:
   static constexpr SliceOptions kSlices = {.min_queries = 4, .duration = 1ms, .batch_queries = 8};
 
-  void Reset(const SliceOptions& slices, const QueueOptions& limits = {}) {
-    queue_.emplace(slices, limits);
+  void Reset(const SliceOptions& slices, const QueueOptions& limits = {}, int devices = 1) {
+    queue_.emplace(slices, limits, devices);
   }
   Queue& queue() { return *queue_; }
   Clock::time_point now() const { return now_; }
@@ -74,6 +75,7 @@ class QueueTest : public ::testing::Test {
   void Push(int64_t id, const Spec& spec = {}) {
     Entries one(1);
     one.front().job = JobOf(id, spec);
+    one.front().footprint = spec.footprint;
     queue().Push(one, now_);
   }
   std::optional<nanoseconds> Refusal(const Spec& spec = {}) {
@@ -298,6 +300,46 @@ TEST_F(QueueTest, AnOldBacklogIsRefusedOnlyInACrowdAndToldItsAge) {
   Push(3);
   EXPECT_THAT(Refusal(), Optional(300ms));
   EXPECT_FALSE(Refusal({.connection = 1}));
+}
+
+TEST_F(QueueTest, EachReplicaStartsAtOnceAndThenABatchGathers) {
+  Reset(kSlices, {}, 3);
+  const Spec replicated = {.footprint = {.copies = 3}};
+  std::vector<Entries> launches;
+  for (int id = 1; id <= 3; ++id) {
+    Push(id, replicated);
+    EXPECT_THAT(IdsOf(launches.emplace_back(Take())), ElementsAre(id));
+  }
+  Push(4, replicated);
+  Push(5, replicated);
+  EXPECT_FALSE(queue().Ready(now()));
+  Finish(launches[1]);
+  EXPECT_THAT(IdsOf(Take()), ElementsAre(4, 5));
+}
+
+TEST_F(QueueTest, ShardedSetsShareAllTheDevicesAsIfTheyWereOne) {
+  Reset(kSlices, {}, 3);
+  Push(1, {.footprint = {.width = 3}});
+  const Entries first = Take();
+  Push(2, {.footprint = {.width = 3}});
+  EXPECT_FALSE(queue().Ready(now()));
+  Push(3, {.set = 1, .footprint = {.width = 3}});
+  const Entries second = Take();
+  EXPECT_THAT(IdsOf(second), ElementsAre(3));
+  Push(4, {.set = 2});
+  EXPECT_FALSE(queue().Ready(now()));
+}
+
+TEST_F(QueueTest, LongJobsTakeOneLaneOfEachDeviceWhileQueriesCome) {
+  Reset(kSlices, {}, 3);
+  Push(1);
+  Drain();
+  for (uint64_t i = 0; i < 4; ++i) Push(2, {.connection = i, .task = true});
+  std::vector<Entries> launches;
+  while (queue().Ready(now())) launches.push_back(Take());
+  EXPECT_EQ(launches.size(), 3);
+  Push(3);
+  EXPECT_THAT(IdsOf(Take()), ElementsAre(3));
 }
 
 // The device answers 8 queries in 2 ms, and is offered 24.

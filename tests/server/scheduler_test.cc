@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <new>
+#include <numeric>
 #include <optional>
 #include <stop_token>
 #include <thread>
@@ -76,6 +77,54 @@ TEST_F(SchedulerTest, AFailedAllocationFailsItsJobAlone) {
   Stop();
   EXPECT_TRUE(absl::IsResourceExhausted(endings[0]));
   EXPECT_TRUE(endings[1].ok());
+}
+
+// Of four searches in one launch, the third wants a list that the device has no room for.
+TEST(SharedLaunchTest, OnlyTheCulpritRunsOutOfMemoryAndTheObserverSeesOneLaunch) {
+  struct Observer : LaunchObserver {
+    void Waited(std::chrono::nanoseconds /*wait*/, int64_t requests) override {
+      waited += requests;
+    }
+    void Searched(int64_t queries) override { batches.push_back(queries); }
+
+    int64_t waited = 0;
+    std::vector<int64_t> batches;
+  } observer;
+  const auto engine = kernels::Engine::Create(test::kCpu, {.memory_bytes = 16 << 20}).value();
+  std::vector<float> values(100'000);
+  std::iota(values.begin(), values.end(), 0.0F);
+  const kernels::PointsView points = {values.data(), kernels::DataType::kFloat32, 100'000, 1};
+  const auto set = std::make_shared<Snapshot>(Snapshot{std::make_shared<Schema>()});
+  set->segments = {{engine->Load({&points, 1}, {.metrics = {kernels::Metric{}}}).value()}};
+  std::vector<kernels::SharedSegment> ballast;
+  const kernels::SegmentRows some = {set->segments.front().segment.get(), 0, 10'000};
+  while (engine->memory().resident + engine->memory().working < 15 << 20) {
+    ballast.push_back(engine->Gather({&some, 1}, {}).value());
+  }
+
+  std::vector<int64_t> found(4);
+  {
+    Options options;
+    options.slices.lanes = 1;
+    Scheduler scheduler(*engine, options, &observer);
+    const auto submit_all = [&](kernels::Engine& /*engine*/) {
+      for (int i = 0; i < 4; ++i) {
+        const Search search = {.data = set,
+                               .queries = {points.Slice(0, 1)},
+                               .reaches = {{.limit = i == 2 ? points.rows : i + 1}},
+                               .count = 1};
+        const auto done = [&, i](const absl::StatusOr<Outcome>& outcome) {
+          found[i] = outcome.ok() ? outcome->found.counts.at(0) : -1;
+        };
+        EXPECT_FALSE(scheduler.Submit({.slice = {search}, .done = done}));
+      }
+      return absl::OkStatus();
+    };
+    EXPECT_FALSE(scheduler.Submit({.slice = {submit_all}, .done = [](const auto&) {}}));
+  }
+  EXPECT_EQ(found, (std::vector<int64_t>{1, 2, -1, 4}));
+  EXPECT_EQ(observer.waited, 5);
+  EXPECT_EQ(observer.batches, std::vector<int64_t>{4});
 }
 
 TEST_F(SchedulerTest, EveryJobOfAStormEndsOnceWithItsOwnResult) {
