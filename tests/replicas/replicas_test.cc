@@ -1,7 +1,9 @@
 // A writer and two readers, as real processes.
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <deque>
+#include <future>
 #include <random>
 #include <string>
 #include <thread>
@@ -97,6 +99,25 @@ TEST(ClusterTest, KillingReadersFailsNoCall) {
     if (killed == 2) break;
     EXPECT_GT(Client(cluster.readers()[killed]).GetStats().value().queries, 0);
     cluster.KillReader(killed);
+  }
+}
+
+TEST(ClusterTest, TheBenchCountsNoErrorWhenAReaderIsKilled) {
+  for (const char* via : {"calls", "pipeline", "blocking"}) {
+    Cluster cluster;
+    Process bench({Sibling("vernier"), "bench", "--server", cluster.writer(), "--readers",
+                   cluster.readers()[0] + "," + cluster.readers()[1], "--via", via, "--points=500",
+                   "--dimension=8", "--concurrency=8", "--warmup=0", "--duration=2", "--json=-"});
+    std::future<int> status = std::async(std::launch::async, [&] { return bench.Wait(); });
+    const Client victim(cluster.readers()[0]);
+    while (victim.GetStats().value().queries < 8) {
+      ASSERT_EQ(status.wait_for(std::chrono::seconds(0)), std::future_status::timeout)
+          << "the reader got no load";
+    }
+    cluster.KillReader(0);
+    EXPECT_EQ(status.get(), 0) << bench.output();
+    EXPECT_THAT(bench.output(), testing::HasSubstr("\"steps\""));
+    EXPECT_THAT(bench.output(), testing::Not(testing::ContainsRegex(R"("errors": \{\s*")")));
   }
 }
 
