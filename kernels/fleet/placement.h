@@ -25,13 +25,12 @@ struct Supply {
   int64_t small = 0;           // A larger segment is sharded.
 };
 
-// Covers the rows, in order, with stretches of which no two share a device. The first rule applies:
+// Covers the rows, in order, with stripes of which no two share a device. The first rule applies:
 //
-//   A small segment that lasts, and takes at most half the room for replicas    On every device.
-//   A small one that takes at most half of a room     On the device whose turn it is, or the
-//   emptiest. One of which an equal share takes at most half of each room                 In equal
-//   shards. Any other                                                  In shards that follow the
-//   rooms.
+//   Small, lasting, and at most half the room for replicas   On every device.
+//   Small, and at most half of a room                        On its turn's device, or the emptiest.
+//   An equal share is at most half of each room              In equal shards.
+//   Any other                                                In shards that follow the rooms.
 //
 // The halves keep room for smaller segments, above all for the tail of a set that is replicated.
 std::vector<Stripe> Place(const Demand& demand, const Supply& supply);
