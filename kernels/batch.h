@@ -54,6 +54,7 @@ struct Target {
   PointsView points;
   int64_t first_id = 0;
   const uint32_t* live = nullptr;  // Null if all are.
+  int64_t most_live = INT64_MAX;   // No more rows than this are live.
 
   VERNIER_INLINE bool IsLive(int32_t row) const {
     return live == nullptr || ((live[row / 32] >> (row % 32)) & 1U) != 0;

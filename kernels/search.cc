@@ -45,19 +45,6 @@ std::vector<Reach> InRows(std::span<const Reach> reaches, const RowIds& ids) {
   return in_rows;
 }
 
-// A tree walks past rows / live points for each neighbour that it lists. Under a narrow filter, a
-// large batch does better to build a tree of the live rows alone.
-bool RepaysOwnTree(const LiveSegment& part, const Batch& batch) {
-  constexpr int64_t kLeastThinning = 8;
-  constexpr double kBuildVisits = 1 << 20;  // What a build costs, in points walked past,
-  constexpr double kVisitsPerRow = 16;      // and what each of its rows adds.
-  const int64_t thinning = part.segment->rows() / part.count();
-  if (batch.goal != Goal::kList || thinning < kLeastThinning) return false;
-  const auto walked =
-      static_cast<double>(std::min(batch.reaches.mean_limit, part.count()) * thinning);
-  return batch.size * walked > kBuildVisits + kVisitsPerRow * static_cast<double>(part.count());
-}
-
 // One batch's search of one set.
 class SetSearch {
  public:
@@ -100,7 +87,8 @@ class SetSearch {
 
  private:
   static Target TargetOf(const LiveSegment& part, const ScoredRows& scored) {
-    return {scored.points, part.segment->first_id(), part.live ? part.live->data() : nullptr};
+    return {scored.points, part.segment->first_id(), part.live ? part.live->data() : nullptr,
+            part.count()};
   }
 
   static LoosePart Loosen(const LiveSegment& part, const ScoredRows& scored) {
@@ -161,15 +149,6 @@ class SetSearch {
 
   Answers ListAndCount(const LiveSegment& part) {
     const ScoredRows scored = scoring_.RowsOf(*part.segment);
-    if (scored.index != nullptr && scored.index->PrunesTies() && RepaysOwnTree(part, batch_)) {
-      const LiveRows live = ListLive({&part, 1});
-      const LiveSegment own{GatherSegment(device_, live.runs,
-                                          {.ids = live.ids,
-                                           .metrics = {metric_},
-                                           .box = part.segment->box(),
-                                           .path = Path::kTree})};
-      return SearchIndex(own, scoring_.RowsOf(*own.segment));
-    }
     Answers found = SearchIndex(part, scored);
     if (Counts(batch_.goal)) UncountDenied(part, scored, found);
     return found;

@@ -23,6 +23,7 @@ struct TreeView {
   int width = 0;
   int height = 0;  // Levels of boxes. The lowest has a box for each leaf.
   Stretch root = {};
+  Stretch levels[kMaxTreeHeight] = {};  // The boxes of each, from the lowest.
 
   // For each place on the curve.
   int32_t size = 0;
@@ -44,6 +45,16 @@ struct TreeView {
 
   VERNIER_INLINE Interval<double>& Extent(int32_t box, int axis) const {
     return (extents + int64_t{axis} * boxes)[box];
+  }
+
+  // The boxes over the leaves, of a few hundred points each.
+  VERNIER_INLINE Stretch branches() const { return levels[height > 1 ? 1 : 0]; }
+
+  // Of all the points under a box.
+  VERNIER_INLINE Stretch PlacesOf(int32_t box) const {
+    int32_t first = box;
+    while (first >= leaves) first = contents[first].first;
+    return {contents[first].first, populations[box]};
   }
 };
 

@@ -35,10 +35,9 @@ void MarkClaimedBoxes(Backend& device, TreeView tree, Target target, Marks marks
   ForEachTeam(device, tree.boxes, [=] VERNIER_KERNEL(auto team, int64_t box) {
     if (marks.claims[box] == 0) return;
     const auto excluded = static_cast<int32_t>(marks.claims[box]) - 2;
-    auto first = static_cast<int32_t>(box);
-    while (first >= tree.leaves) first = tree.contents[first].first;
-    const int32_t* rows = tree.rows + tree.contents[first].first;
-    team.ForEach(tree.populations[box], [&](int64_t i) {
+    const Stretch places = tree.PlacesOf(static_cast<int32_t>(box));
+    const int32_t* rows = tree.rows + places.first;
+    team.ForEach(places.count, [&](int64_t i) {
       if (rows[i] != excluded && target.IsLive(rows[i])) AtomicSetBit(marks.rows, rows[i]);
     });
   });

@@ -11,7 +11,9 @@
 #include "kernels/memory.h"
 #include "kernels/metric/score.h"
 #include "kernels/team.h"
+#include "kernels/tree/branches.h"
 #include "kernels/tree/layout.h"
+#include "kernels/tree/live_rows.h"
 #include "kernels/tree/probe.h"
 #include "kernels/tree/visitors.h"
 #include "kernels/tree/walk.h"
@@ -58,17 +60,23 @@ struct RadiusKernel {
   static constexpr bool kLight = false;
 
   TreeJob job;
+  const int32_t* populations;
   int64_t* totals;
   Marks marks;
+  uint32_t* gave_up = nullptr;  // See RadiusVisitor.
 
   VERNIER_INLINE Task<Probe> Plan(int64_t i) const { return Task<Probe>::Of(job, i); }
 
   template <typename Team>
   VERNIER_INLINE void Run(Team team, TrailRoom& room, const Task<Probe>& task) const {
     const Probe probe(job.tree, job.batch.formula, task.origin);
-    RadiusVisitor visitor(team, probe, job.target, task.quest, marks);
+    RadiusVisitor visitor(team, probe, job.target, task.quest, populations, marks);
     Walk(team, room, probe, visitor);
-    if (totals != nullptr) team.Once([&] { totals[task.quest.query] = visitor.count(); });
+    if (totals == nullptr) return;
+    team.Once([&] {
+      totals[task.quest.query] = visitor.count();
+      if (visitor.count() < 0) AtomicOr(*gave_up, 1);
+    });
   }
 };
 
@@ -115,23 +123,33 @@ void UncountExcluded(Backend& device, Target target, Batch batch,
   });
 }
 
-// Gives each query room for its list, and returns those that are better left to direct tiles: one
-// team would be slow to keep so long a list in order. Later pages of a list are such queries too.
+// The queries that no walk lists.
+struct Declined {
+  std::vector<int32_t> queries;
+  int64_t mean_room = 0;
+};
+
+// Gives each query room for its list, unless one team would be slow to keep so long a list in
+// order, or it is a later page.
 template <typename Backend>
-std::vector<int32_t> ReserveLists(Backend& device, Batch batch, int64_t rows, Answers& answers) {
+Declined ReserveLists(Backend& device, Batch batch, int64_t rows, int64_t longest,
+                      Answers& answers) {
   const Array<int32_t> declined(device, batch.size);
-  const auto counter = Array<int32_t>::Zeros(device, 1);
+  const auto counters = Array<int64_t>::Zeros(device, 2);
   answers.counts = {device, batch.size};
   int32_t* others = declined.data();
-  int32_t* other_count = counter.data();
+  int64_t* other_count = counters.data();
+  int64_t* other_room = counters.data() + 1;
   int64_t* rooms = answers.counts.data();
   const int64_t* totals = answers.totals.data();
   ForEach(device, batch.size, [=] VERNIER_KERNEL(int64_t query) {
     const Reach reach = batch.reaches[query];
     const int64_t room = Min(reach.limit, totals != nullptr ? totals[query] : rows);
-    const bool taken = room <= Backend::kMaxTreeList && !reach.resumes();
+    const bool taken = room <= longest && !reach.resumes();
     rooms[query] = taken ? room : 0;
-    if (!taken) others[AtomicAdd(*other_count, 1)] = static_cast<int32_t>(query);
+    if (taken) return;
+    others[AtomicAdd<int64_t>(*other_count, 1)] = static_cast<int32_t>(query);
+    AtomicAdd(*other_room, room);
   });
   answers.starts = device.ExclusiveSum(answers.counts);
 
@@ -142,13 +160,17 @@ std::vector<int32_t> ReserveLists(Backend& device, Batch batch, int64_t rows, An
   }
   const int64_t last = batch.size - 1;
   answers.neighbors = {device, answers.starts.Read(last) + answers.counts.Read(last)};
-  std::vector<int32_t> queries(counter.Read(0));
-  if (!queries.empty()) device.CopyOut(queries.data(), others, queries.size() * sizeof(int32_t));
-  return queries;
+  const std::vector<int64_t> sums = counters.ToHost();
+  if (sums[0] == 0) return {};
+  std::vector<int32_t> queries(sums[0]);
+  device.CopyOut(queries.data(), others, queries.size() * sizeof(int32_t));
+  return {std::move(queries), CeilDiv(sums[1], sums[0])};
 }
 
-template <typename Backend, typename Probe>
+template <typename Backend, typename T, int kWidth>
 class TreeSearch {
+  using Probe = kernels::Probe<T, kWidth>;
+
  public:
   TreeSearch(Backend& device, const TreeJob& job) : device_(device), job_(job) {}
 
@@ -156,7 +178,7 @@ class TreeSearch {
     const Batch& batch = job_.batch;
     if (batch.goal == Goal::kMark) Mark();
     // A large limit is often only a cap on a small radius, which a count reveals.
-    const bool long_lists = Lists(batch.goal) && batch.reaches.max_limit > Backend::kMaxTreeList;
+    const bool long_lists = Lists(batch.goal) && batch.reaches.max_limit > LongestWalked();
     if (Counts(batch.goal) || long_lists) Count();
     if (Lists(batch.goal)) List();
     if (!Counts(batch.goal)) answers_.totals = {};
@@ -164,36 +186,62 @@ class TreeSearch {
   }
 
  private:
+  // In more dimensions the corners of boxes say little about a limit.
+  static constexpr int kMaxBoundedWidth = 3;
+
+  // A small batch waits for its slowest team, and can afford to test every branch.
+  int64_t LongestWalked() const {
+    constexpr int64_t kFewQueries = 1024;
+    constexpr int64_t kFewTests = 1 << 24;
+    const int64_t queries = job_.batch.size;
+    const bool small = job_.tree.width <= kMaxBoundedWidth && queries <= kFewQueries &&
+                       queries * job_.tree.branches().count <= kFewTests;
+    return Backend::kMaxTreeList / (small ? 4 : 1);
+  }
+
   void Mark() {
     answers_ = EmptyAnswers(device_, job_.target, job_.batch);
     const auto claims = Array<uint32_t>::Zeros(device_, job_.tree.boxes);
     const Marks marks{answers_.marks.data(), claims.data()};
-    ForEachWalk(device_, job_.batch.size, RadiusKernel<Probe>{job_, nullptr, marks});
+    ForEachWalk(device_, job_.batch.size,
+                RadiusKernel<Probe>{job_, job_.tree.populations, nullptr, marks});
     MarkClaimedBoxes(device_, job_.tree, job_.target, marks);
   }
 
   void Count() {
     answers_.totals = {device_, job_.batch.size};
     int64_t* totals = answers_.totals.data();
-    ForEachWalk(device_, job_.batch.size, RadiusKernel<Probe>{job_, totals, {}});
+    // With dead rows, small radii are done before the live ones could be counted.
+    bool counted = false;
+    if (job_.target.live != nullptr) {
+      const auto gave_up = Array<uint32_t>::Zeros(device_, 1);
+      ForEachWalk(device_, job_.batch.size,
+                  RadiusKernel<Probe>{job_, nullptr, totals, {}, gave_up.data()});
+      counted = gave_up.Read(0) == 0;
+    }
+    if (!counted) {
+      ForEachWalk(device_, job_.batch.size, RadiusKernel<Probe>{job_, Populations(), totals, {}});
+    }
     if (!job_.batch.reaches.any_excludes) return;
-    WithType(job_.target.points.type,
-             [&]<typename T>(T) { UncountExcluded<T>(device_, job_.target, job_.batch, totals); });
+    WithType(job_.target.points.type, [&]<typename Row>(Row) {
+      UncountExcluded<Row>(device_, job_.target, job_.batch, totals);
+    });
   }
 
   void List() {
     const Batch& batch = job_.batch;
-    const int64_t longest = std::min(batch.reaches.max_limit, job_.target.points.rows);
+    const int64_t longest = std::min<int64_t>(batch.reaches.max_limit, job_.tree.size);
     const bool common = batch.reaches.each == nullptr && !batch.reaches.any_resumes &&
                         answers_.totals.size() == 0 && longest > 0;
-    std::vector<int32_t> declined;
+    Declined declined;
     if (common) {
       answers_.starts = {device_, batch.size};
       answers_.counts = {device_, batch.size};
       answers_.neighbors = {device_, batch.size * longest};
     } else {
-      declined = ReserveLists(device_, batch, job_.target.points.rows, answers_);
+      declined = ReserveLists(device_, batch, job_.tree.size, LongestWalked(), answers_);
     }
+    if (std::ssize(declined.queries) == batch.size) return KeepLists(ListWithNoWalk(declined));
 
     const ListSlots slots{answers_.starts.data(), answers_.counts.data(), answers_.neighbors.data(),
                           common ? static_cast<int32_t>(longest) : 0};
@@ -204,20 +252,48 @@ class TreeSearch {
       ForEachWalk(device_, batch.size,
                   NearestKernel<Probe, typename Backend::LongList>{job_, slots});
     }
-    if (!declined.empty()) ListDirectly(declined);
+    if (declined.queries.empty()) return;
+    KeepLists(device_.Merge(ForLists(), answers_, ListWithNoWalk(declined)));
   }
 
-  void ListDirectly(const std::vector<int32_t>& queries) {
+  Answers ListWithNoWalk(const Declined& declined) {
+    constexpr int64_t kLeastPruning = 8;
+    const TreeView& tree = job_.tree;
+    const bool bounded =
+        tree.width <= kMaxBoundedWidth || job_.batch.reaches.common.max_distance < kInfinity;
+    if (!bounded || declined.mean_room * kLeastPruning > job_.target.points.rows) {
+      return device_.SearchDirect(job_.target, ForLists(), declined.queries);
+    }
+    const BranchJob<kernels::Probe<T, kAnySpace>> branches{tree, job_.target, ForLists(),
+                                                           Populations()};
+    return ListFromBranches(device_, branches, std::max<int64_t>(declined.mean_room, 1),
+                            declined.queries);
+  }
+
+  Batch ForLists() const {
     Batch lists = job_.batch;
     lists.goal = Goal::kList;
-    Answers all = device_.Merge(lists, answers_, device_.SearchDirect(job_.target, lists, queries));
-    all.totals = std::move(answers_.totals);
-    answers_ = std::move(all);
+    return lists;
+  }
+
+  void KeepLists(Answers lists) {
+    lists.totals = std::move(answers_.totals);
+    answers_ = std::move(lists);
+  }
+
+  // Of live rows.
+  const int32_t* Populations() {
+    if (job_.target.live == nullptr) return job_.tree.populations;
+    if (live_populations_.size() == 0) {
+      live_populations_ = CountLiveRows(device_, job_.tree, job_.target);
+    }
+    return live_populations_.data();
   }
 
   Backend& device_;
   const TreeJob& job_;
   Answers answers_;
+  Array<int32_t> live_populations_;
 };
 
 }  // namespace vernier::kernels

@@ -5,7 +5,6 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <utility>
 #include <vector>
 
@@ -15,6 +14,7 @@
 #include "kernels/tree/assign.h"
 #include "kernels/tree/build.h"
 #include "kernels/tree/layout.h"
+#include "kernels/tree/live_rows.h"
 #include "kernels/tree/order.h"
 #include "kernels/tree/search.h"
 
@@ -41,15 +41,11 @@ class TreeIndex final : public Index {
     const std::vector<Array<int32_t>> levels = GroupLevels(device, std::move(curve.depths));
 
     Allocate(device, placed.points, levels);
-    LevelPlan level{{0, static_cast<int32_t>(levels[0].size())}, {0, tree_.size}, levels[0].data()};
-    WithType(type_, [&]<typename T>(T) { FillLeaves<T>(device, tree_, level, placed); });
-    for (const Array<int32_t>& firsts : std::span(levels).subspan(1)) {
-      const Stretch below = level.boxes;
-      level = {
-          {below.first + below.count, static_cast<int32_t>(firsts.size())}, below, firsts.data()};
-      FillNodes(device, tree_, level);
+    const LevelPlan leaves{tree_.levels[0], {0, tree_.size}, levels[0].data()};
+    WithType(type_, [&]<typename T>(T) { FillLeaves<T>(device, tree_, leaves, placed); });
+    for (int i = 1; i < tree_.height; ++i) {
+      FillNodes(device, tree_, {tree_.levels[i], tree_.levels[i - 1], levels[i].data()});
     }
-    tree_.root = level.boxes;
   }
 
   bool Serves(const Formula& formula) const override {
@@ -65,13 +61,26 @@ class TreeIndex final : public Index {
 
   Answers Search(Device& any_device, const Target& target, const Batch& batch) const override {
     auto& device = static_cast<Backend&>(any_device);
+    if (!RepaysOwnTree(target, batch)) return SearchAll(device, target, batch);
+    const Array<int64_t> rows = ListLiveRows(device, target);
+    if (rows.size() == 0) return EmptyAnswers(device, target, batch);
+    PointsView live = target.points.Slice(0, rows.size());
+    const Array<std::byte> values(device, live.bytes());
+    device.Gather(target.points, rows, values.data());
+    live.data = values.data();
+    const TreeIndex own(device, live, batch.formula);
+    RenameRows(device, own.tree_, rows.data());
+    return own.SearchAll(device, target, batch);
+  }
+
+ private:
+  Answers SearchAll(Backend& device, const Target& target, const Batch& batch) const {
     const bool plain = transform_ == Transform::kNone && batch.formula.fold == Fold::kSquares;
     if (plain && tree_.width == 3) return SearchIn<3>(device, target, batch);
     if (plain && tree_.width == 2) return SearchIn<2>(device, target, batch);
     return SearchIn<kAnySpace>(device, target, batch);
   }
 
- private:
   void Allocate(Backend& device, PointsView points, const std::vector<Array<int32_t>>& levels) {
     int64_t boxes = 0;
     for (const Array<int32_t>& level : levels) boxes += level.size();
@@ -80,17 +89,21 @@ class TreeIndex final : public Index {
     contents_ = {device, boxes};
     least_rows_ = {device, boxes};
     populations_ = {device, boxes};
-    tree_ = {.width = points.dim,
-             .height = static_cast<int>(levels.size()),
-             .size = static_cast<int32_t>(points.rows),
-             .points = points_.data(),
-             .rows = rows_.data(),
-             .boxes = static_cast<int32_t>(boxes),
-             .leaves = static_cast<int32_t>(levels[0].size()),
-             .extents = extents_.data(),
-             .contents = contents_.data(),
-             .least_rows = least_rows_.data(),
-             .populations = populations_.data()};
+    tree_ = TreeView{.width = points.dim,
+                     .height = static_cast<int>(levels.size()),
+                     .size = static_cast<int32_t>(points.rows),
+                     .points = points_.data(),
+                     .rows = rows_.data(),
+                     .boxes = static_cast<int32_t>(boxes),
+                     .leaves = static_cast<int32_t>(levels[0].size()),
+                     .extents = extents_.data(),
+                     .contents = contents_.data(),
+                     .least_rows = least_rows_.data(),
+                     .populations = populations_.data()};
+    for (int i = 0; i < tree_.height; ++i) {
+      tree_.root = {tree_.root.first + tree_.root.count, static_cast<int32_t>(levels[i].size())};
+      tree_.levels[i] = tree_.root;
+    }
   }
 
   template <int kWidth>
@@ -98,9 +111,8 @@ class TreeIndex final : public Index {
     if (IsAssignment(tree_, target, batch)) return Assign<kWidth>(device, tree_, target, batch);
     const Array<int32_t> order = OrderQueries(device, batch);
     const TreeJob job{tree_, target, batch, order.data()};
-    return WithType(type_, [&]<typename T>(T) {
-      return TreeSearch<Backend, Probe<T, kWidth>>(device, job).Run();
-    });
+    return WithType(
+        type_, [&]<typename T>(T) { return TreeSearch<Backend, T, kWidth>(device, job).Run(); });
   }
 
   // Queries that run side by side then read the same nodes. A few queries do not repay the sort.

@@ -20,17 +20,19 @@ struct Quest {
 };
 
 // Counts the live points within a radius, the excluded one too, and marks all but that one if
-// asked.
+// asked. `populations` are those of live rows. If they are null, a count gives up where it would
+// take many rows at once, and is then negative.
 template <typename Team, typename Probe>
 class RadiusVisitor {
  public:
   VERNIER_INLINE RadiusVisitor(Team team, const Probe& probe, const Target& target,
-                               const Quest& quest, const Marks& marks)
+                               const Quest& quest, const int32_t* populations, const Marks& marks)
       : team_(team),
         probe_(probe),
         target_(target),
         cutoff_(quest.cutoff),
         excluded_(quest.excluded),
+        populations_(populations),
         marks_(marks) {}
 
   VERNIER_INLINE const Cutoff& cutoff() const { return cutoff_; }
@@ -41,13 +43,13 @@ class RadiusVisitor {
   VERNIER_INLINE void Enter(OpenNode<Team>& node) {
     const auto reached = [&](int lane) { return node.tickets[lane] <= cutoff_.farthest; };
     if (CountBits(team_.Vote(reached)) < kLanes / 2) return;
-    if (!marking() && target_.live != nullptr) return;  // Populations include dead rows.
+    if (populations_ == nullptr) return GiveUpIfSlow(node);
     const auto take_if_inside = [&](int lane) {
       const int32_t box = node.first_box + lane;
       if (!reached(lane) || !IsInside(box)) return 0;
       node.tickets[lane] = kNoTicket;
       if (marking()) marks_.Claim(box, excluded_);
-      return probe_.tree().populations[box];
+      return populations_[box];
     };
     count_ += team_.Reduce(take_if_inside, Add{});
   }
@@ -71,6 +73,18 @@ class RadiusVisitor {
  private:
   VERNIER_INLINE bool marking() const { return marks_.rows != nullptr; }
 
+  VERNIER_INLINE void GiveUpIfSlow(const OpenNode<Team>& node) {
+    constexpr int32_t kManyRows = 1024;
+    const auto rows_inside = [&](int lane) {
+      const int32_t box = node.first_box + lane;
+      const bool inside = node.tickets[lane] <= cutoff_.farthest && IsInside(box);
+      return inside ? probe_.tree().populations[box] : 0;
+    };
+    if (team_.Reduce(rows_inside, Add{}) < kManyRows) return;
+    count_ = INT32_MIN;
+    cutoff_.LowerTo(0);
+  }
+
   VERNIER_INLINE bool IsInside(int32_t box) const {
     return UpperHalf(probe_.FarKey(box)) < cutoff_.tied ||
            (probe_.IsPoint(box) && probe_.Floor(box) <= cutoff_.last.distance);
@@ -89,6 +103,7 @@ class RadiusVisitor {
   const Target& target_;
   Cutoff cutoff_;
   int32_t excluded_;
+  const int32_t* populations_;
   const Marks& marks_;
   int32_t count_ = 0;
 };
