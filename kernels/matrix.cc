@@ -16,7 +16,9 @@ bool WriteMatrix(Device& device, const Metric& metric, PointsView rows, const Se
 
   const bool as_given =
       HasStep(formula) && formula.transform == Transform::kNone && rows.type == scored.points.type;
-  if (as_given && rows.dim > (form.paired ? kShortRow : kMaxTileWidth)) {
+  const bool single = rows.type == DataType::kFloat32 && form.type == DataType::kFloat32;
+  const int widest_tile = single ? 8 * kMaxTileWidth : kMaxTileWidth;
+  if (as_given && rows.dim > (form.paired ? kShortRow : widest_tile)) {
     device.WriteLongRows(rows, scored.points, formula, entries);
   } else {
     const PreparedBatch prepared = scoring.Prepare({&rows, 1});

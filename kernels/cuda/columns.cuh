@@ -24,9 +24,9 @@ struct Columns {
 
   // The pair's distance from its rows, for when a faster way has failed.
   template <typename Steps, typename Team>
-  __device__ double Rescaled(Team team, int64_t member, int64_t column) const {
+  __device__ double Rescaled(const Steps& steps, Team team, int64_t member, int64_t column) const {
     const double* query = block.Query(member);
-    return Steps::Rescaled(
+    return steps.Rescaled(
         team, block.batch.formula.finish, block.batch.width, [&](int i) { return query[i]; },
         [&](int i) { return (*this)(column, i); });
   }

@@ -141,7 +141,7 @@ __global__ void __launch_bounds__(256, 2) ProductKernel(const __grid_constant__ 
     const Warp warp = Warp::Current();
     const int32_t row = row_of(owner, i / 2);
     const int32_t column = job.panel.first + column_of(owner, i / 2) + i % 2;
-    const double distance = job.columns.Rescaled<Steps<Fold::kSquares>>(warp, row, column);
+    const double distance = job.columns.Rescaled(Steps<Fold::kSquares>{}, warp, row, column);
     warp.Once([&] { job.entries(row, column, distance); });
   });
 }
@@ -176,8 +176,6 @@ struct PanelValues {
   __device__ double operator()(int64_t row, int axis) const { return columns(first + row, axis); }
 };
 
-// Along each axis, the median of a few transformed rows from all over `points`. An origin far from
-// the rest would make every entry cancel, and a few outliers do not move this one.
 Array<double> RobustCentre(CudaDevice& device, PointsView points, const Formula& formula) {
   constexpr int64_t kMostSamples = 15;
   const int64_t count = Min(points.rows, kMostSamples);

@@ -13,4 +13,8 @@ namespace vernier::kernels {
 void WriteProductMatrix(CudaDevice& device, const PairBlock& block, PointsView around,
                         const Entries& entries);
 
+// Along each axis, the median of a few transformed rows from all over `points`. An origin far from
+// the rest would make every entry cancel, and a few outliers do not move this one.
+Array<double> RobustCentre(CudaDevice& device, PointsView points, const Formula& formula);
+
 }  // namespace vernier::kernels

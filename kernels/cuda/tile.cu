@@ -58,9 +58,11 @@ __global__ void __launch_bounds__(kBlockThreads, kAxes == kNarrow ? 2 : 4)
 #pragma unroll
     for (int j = 0; j < kNarrowColumns; ++j) {
       if (first + j * kBlockThreads >= columns) break;
+      // The squares of float32 gaps cannot underflow, so their zero needs no second look.
+      const bool sound = Steps::IsSound(sums[j]) || (block.single() && sums[j] == 0);
       sink(member, first + j * kBlockThreads,
-           Steps::IsSound(sums[j]) ? Steps::Finished(finish, sums[j])
-                                   : RescaledPair<Steps>(query, row(j), dim, finish));
+           sound ? Steps::Finished(finish, sums[j])
+                 : RescaledPair<Steps>(query, row(j), dim, finish));
     }
   }
 }
@@ -109,8 +111,7 @@ void ForEachPair(CudaDevice& device, const PairBlock& block, const Sink& sink) {
         Launch(device, kernel, {blocks, kBlockThreads}, block, sink);
       });
     });
-  } else if (block.rough && HasTile(formula, block.batch.width) &&
-             (steps || block.batch.width > kNarrow)) {
+  } else if (block.rough && HasTile(formula, block.batch.width, block.single())) {
     TilePairs(device, block, sink);
   } else {
     ScoreEachPair(device, block, sink);
@@ -126,9 +127,11 @@ void CudaDevice::WriteBlock(const PairBlock& block, PointsView around, const Ent
   const Formula& formula = block.batch.formula;
   const bool product = hopper_ && block.rough && HasStep(formula) &&
                        formula.fold == Fold::kSquares && entries.form.type == DataType::kFloat32 &&
-                       block.batch.width > kNarrow && block.batch.width <= kMaxTileWidth;
+                       block.batch.width > kNarrow && block.batch.width <= kMaxSingleTileWidth;
   if (product) return WriteProductMatrix(*this, block, around, entries);
-  ForEachPair(*this, block, entries);
+  PairBlock slice = block;
+  slice.around = around;
+  ForEachPair(*this, slice, entries);
 }
 
 void CudaDevice::WriteLongRows(PointsView rows, PointsView columns, const Formula& formula,

@@ -5,7 +5,9 @@
 #include <type_traits>
 
 #include "kernels/cuda/columns.cuh"
+#include "kernels/cuda/tile_stand_ins.cuh"
 #include "kernels/cuda/tiles.h"
+#include "kernels/tile/norm_steps.h"
 #include "kernels/tile/ratio_steps.h"
 
 namespace vernier::kernels {
@@ -51,7 +53,8 @@ struct TileJob {
   using Real = RealType;
   using Total = TotalType;
   static constexpr bool kSingle = std::is_same_v<Real, float>;
-  static constexpr bool kShares = std::is_same_v<Steps, JensenShannonSteps>;
+  static constexpr bool kShares = std::is_base_of_v<JensenShannonSteps, Steps>;
+  static constexpr bool kStandIns = std::is_same_v<Steps, WhitenedSteps>;
   static constexpr int kChain = 16;
 
   // A column's quad as it arrives, so that nothing waits for it until it is staged.
@@ -60,9 +63,20 @@ struct TileJob {
     Quad<double> wide;
   };
 
-  __device__ bool narrow() const { return kSingle || block.points.type == DataType::kFloat32; }
+  __device__ bool narrow() const {
+    return !kStandIns && (kSingle || block.points.type == DataType::kFloat32);
+  }
+
+  // The columns that this launch takes.
+  __host__ __device__ int32_t first_column() const { return kStandIns ? panel.first : 0; }
+  __host__ __device__ int32_t end_column() const { return kStandIns ? panel.end : columns; }
+
+  __device__ const double* Query(int32_t member) const {
+    return kStandIns ? members.Row(member) : block.Query(member);
+  }
 
   __device__ const void* Row(int32_t column) const {
+    if (kStandIns) return panel.Row(column);
     const int32_t row = column * block.stride;
     if (narrow()) return block.points.Row<float>(row);
     return block.points.Row<double>(row);
@@ -73,7 +87,7 @@ struct TileJob {
   }
 
   __device__ Fetched FetchColumn(const void* row, int axis) const {
-    const int width = block.batch.width;
+    const int width = block.points.dim;
     if (narrow()) return {Quad<float>::Load(static_cast<const float*>(row), axis, width, aligned)};
     return {{}, Quad<double>::Load(static_cast<const double*>(row), axis, width, aligned)};
   }
@@ -98,8 +112,27 @@ struct TileJob {
         quad.at[i] = axis + i < block.batch.width ? frame(quad.at[i]) : 0;
       }
     }
+    if constexpr (std::is_same_v<Steps, PeriodicSteps>) {
+      for (int i = 0; i < quad.kAxes; ++i) quad.at[i] = Wrap(quad.at[i], OfAxis(axis + i));
+    } else if constexpr (std::is_same_v<Steps, ArcSteps>) {
+      const UnitVector point = axis == 0 ? OnSphere(quad.at[0], quad.at[1]) : UnitVector{};
+      quad = {{point.x, point.y, point.z, 0}};
+    }
     for (Real& value : quad.at) value = Steps::Staged(value);
     return quad;
+  }
+
+  __device__ double OfAxis(int axis) const {
+    return __ldg(steps.of_axes + Min(axis, block.batch.width - 1));
+  }
+
+  template <typename Sum>
+  __device__ Sum Step(Sum sum, Real a, Real b, int axis) const {
+    if constexpr (requires { steps.of_axes; }) {
+      return steps.Step(sum, a, b, OfAxis(axis));
+    } else {
+      return steps.Step(sum, a, b);
+    }
   }
 
   // The whole warp calls it. A line may lie past either edge of the block.
@@ -111,13 +144,23 @@ struct TileJob {
 #pragma unroll
     for (int i = 0; i < kLineEach; ++i) {
       distances[i] = steps.Finished(block.batch.formula.finish, sums[i]);
-      if (line.ColumnAt(lane, i) < end && !Steps::IsSound(sums[i])) unsound |= 1U << i;
+      const int32_t column = line.ColumnAt(lane, i);
+      const bool sound =
+          Steps::IsSound(sums[i]) &&
+          (!kStandIns || distances[i] > members.Floor(line.member) + panel.Floor(column));
+      if (column < end && !sound) unsound |= 1U << i;
     }
-    if constexpr (requires { Steps::Rescaled(Solo{}, {}, 0, Frame{}, Frame{}); }) {
+    if constexpr (std::is_same_v<Steps, kernels::Steps<Fold::kSquares>>) {
+      // Float32 gaps have no squares that underflow, and those of unit vectors none that matter.
+      if (unsound != 0 && (block.single() || frames != nullptr)) {
+        for (int i = 0; i < kLineEach; ++i) unsound &= ~(uint32_t{sums[i] == 0} << i);
+      }
+    }
+    if constexpr (requires { steps.Rescaled(Solo{}, {}, 0, Frame{}, Frame{}); }) {
       ForEachUndone(unsound, [&](int owner, int which) {
         const Line theirs = Shuffle(line, owner);
-        const double distance = Columns{block, kShares ? nullptr : frames}.Rescaled<Steps>(
-            Warp::Current(), theirs.member, theirs.ColumnAt(owner, which));
+        const double distance = Columns{block, kShares ? nullptr : frames}.Rescaled(
+            steps, Warp::Current(), theirs.member, theirs.ColumnAt(owner, which));
         for (int i = 0; i < kLineEach; ++i) {
           distances[i] = lane == owner && i == which ? distance : distances[i];
         }
@@ -156,8 +199,15 @@ struct TileJob {
         tally = tally + Tally::Of(distances[i], row);
       }
     }
-    for (int apart = kLanes / 2; apart > 1; apart /= 2)
-      tally = tally + Shuffle(tally, lane ^ apart);
+    if (tallies.exact) {
+      for (int apart = kLanes / 2; apart > 1; apart /= 2) {
+        tally = tally + Shuffle(tally, lane ^ apart);
+      }
+    } else {
+      for (int apart = kLanes / 2; apart > 1; apart /= 2) {
+        tally.sum = tally.sum + Shuffle(tally.sum, lane ^ apart);
+      }
+    }
     if (inside && lane < 2) {
       tallies.out[line.member * CeilDiv(columns, kTileSide) + line.first_column / kTileSide] =
           tally;
@@ -171,6 +221,8 @@ struct TileJob {
   const Frame* frames;        // Of the columns, or null.
   const Frame* query_frames;  // If kShares.
   TileSink sink;
+  StandIns members;  // If kStandIns.
+  StandIns panel;
 };
 
 }  // namespace vernier::kernels

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/product_matrix.h"
 #include "kernels/cuda/tile_job.cuh"
 
 namespace vernier::kernels {
@@ -49,7 +50,7 @@ __global__ void __launch_bounds__(kBlockThreads, 2) TileKernel(const __grid_cons
   const int width = job.block.batch.width;
   const uint32_t across = (members + kTileSide - 1) / kTileSide;
   const int32_t first_member = blockIdx.x % across * kTileSide;
-  const int32_t first_column = blockIdx.x / across * kTileSide;
+  const int32_t first_column = job.first_column() + blockIdx.x / across * kTileSide;
   const int lane = Warp::Current().lane;
   const int first_line = WarpInBlock() * 2 * kLines;
   const bool busy = first_member + first_line < members;
@@ -59,7 +60,7 @@ __global__ void __launch_bounds__(kBlockThreads, 2) TileKernel(const __grid_cons
   const int offset = threadIdx.x % kQuad * kQuad;
   const int32_t member = Min(first_member + place, members - 1);
   const int32_t column = Min(first_column + place, job.columns - 1);
-  const double* query = job.block.Query(member);
+  const double* query = job.Query(member);
   const void* row = job.Row(column);
   auto next_query = job.FetchQuery(query, offset);
   auto next_column = job.FetchColumn(row, offset);
@@ -84,14 +85,15 @@ __global__ void __launch_bounds__(kBlockThreads, 2) TileKernel(const __grid_cons
         const Axes a = staged[0][first_line + lane % 2 + i / kLineEach * 2][k];
         const Axes b = staged[1][lane / 2 + i % kLineEach * kLineLanes][k];
         auto& sum = into[i / kLineEach][i % kLineEach];
-        for (int j = 0; j < kAtOnce; ++j) sum = Job::Steps::Step(sum, a.at[j], b.at[j]);
+        for (int j = 0; j < kAtOnce; ++j)
+          sum = job.Step(sum, a.at[j], b.at[j], first_axis + k * kAtOnce + j);
       }
     };
     if constexpr (Job::kSingle) {
       float chains[kLines][kLineEach];
       // Adding to -0, unlike to 0, takes no instruction.
       for (int i = 0; i < kLines * kLineEach; ++i) chains[i / kLineEach][i % kLineEach] = -0.0F;
-#pragma unroll
+#pragma unroll(std::is_same_v<typename Job::Steps, SinglePowerSteps> ? 1 : kSteps)
       for (int k = 0; k < kSteps; ++k) step(chains, k);
       for (int i = 0; i < kLines * kLineEach; ++i) {
         sums[i / kLineEach][i % kLineEach] += chains[i / kLineEach][i % kLineEach];
@@ -118,18 +120,18 @@ __global__ void __launch_bounds__(kBlockThreads, 2) TileKernel(const __grid_cons
   }
 }
 
-// The same bits with no staging, for when too few members would share it, or a step costs far more
-// than its loads. A warp takes two lines of one member.
+// The same bits with no staging, for when too few members would share it. A warp takes two lines of
+// one member.
 template <typename Job>
 __global__ void __launch_bounds__(kBlockThreads, 2) LineKernel(const __grid_constant__ Job job) {
   using Total = typename Job::Total;
   const int lane = Warp::Current().lane;
   const int64_t task = int64_t{blockIdx.x} * (kBlockThreads / kLanes) + WarpInBlock();
-  const int64_t first_column = task / job.block.members.size * 2 * kTileSide;
-  if (first_column >= job.columns) return;
+  const int64_t first_column = job.first_column() + task / job.block.members.size * 2 * kTileSide;
+  if (first_column >= job.end_column()) return;
   const Line line{static_cast<int32_t>(task % job.block.members.size),
                   static_cast<int32_t>(first_column) + lane % 2 * kTileSide};
-  const double* query = job.block.Query(line.member);
+  const double* query = job.Query(line.member);
 
   Total sums[kLineEach] = {};
 #pragma unroll 1
@@ -142,7 +144,8 @@ __global__ void __launch_bounds__(kBlockThreads, 2) LineKernel(const __grid_cons
         constexpr int kQuads = Job::kChain / kQuad;
         constexpr int kAhead = Job::Steps::kCheap || Job::kSingle ? kQuads : 1;
 #pragma unroll 1
-        for (int first = first_axis; first < first_axis + Job::kChain; first += kAhead * kQuad) {
+        for (int first = first_axis; first < Min(first_axis + Job::kChain, job.block.batch.width);
+             first += kAhead * kQuad) {
           typename Job::Fetched fetched[kAhead];
 #pragma unroll
           for (int k = 0; k < kAhead; ++k) fetched[k] = job.FetchColumn(row, first + k * kQuad);
@@ -150,7 +153,8 @@ __global__ void __launch_bounds__(kBlockThreads, 2) LineKernel(const __grid_cons
           for (int k = 0; k < kAhead; ++k) {
             const auto a = job.StageQuery(line.member, job.FetchQuery(query, first + k * kQuad));
             const auto b = job.StageColumn(column, first + k * kQuad, fetched[k]);
-            for (int j = 0; j < kQuad; ++j) sum = Job::Steps::Step(sum, a.at[j], b.at[j]);
+            for (int j = 0; j < kQuad; ++j)
+              sum = job.Step(sum, a.at[j], b.at[j], first + k * kQuad + j);
           }
         }
         return sum;
@@ -177,16 +181,16 @@ struct TileLauncher {
     };
     const bool aligned = block.batch.width % kQuad == 0 && is_aligned(block.batch.queries) &&
                          is_aligned(block.points.data);
-    const Job job{steps, block, block.columns(), aligned, frames, query_frames, sink};
+    const Job job{steps,        block, block.columns(), aligned, frames,
+                  query_frames, sink,  stand_ins,       panel};
     const int64_t members = block.members.size;
-    if constexpr (!Job::kShares) {
-      if (members > kMaxLineMembers) {
-        return Launch(
-            device, TileKernel<Job>,
-            {CeilDiv(members, kTileSide) * CeilDiv(job.columns, kTileSide), kBlockThreads}, job);
-      }
+    const int64_t columns = job.end_column() - job.first_column();
+    if (members > kMaxLineMembers) {
+      return Launch(device, TileKernel<Job>,
+                    {CeilDiv(members, kTileSide) * CeilDiv(columns, kTileSide), kBlockThreads},
+                    job);
     }
-    const int64_t warps = members * CeilDiv(job.columns, 2 * kTileSide);
+    const int64_t warps = members * CeilDiv(columns, 2 * kTileSide);
     Launch(device, LineKernel<Job>, {CeilDiv(warps * kLanes, kBlockThreads), kBlockThreads}, job);
   }
 
@@ -195,7 +199,28 @@ struct TileLauncher {
   const TileSink& sink;
   const Frame* frames = nullptr;
   const Frame* query_frames = nullptr;
+  StandIns stand_ins = {};
+  StandIns panel = {};
 };
+
+void TileStandIns(TileLauncher launcher, bool single) {
+  constexpr int64_t kPanelValues = int64_t{1} << 25;
+  CudaDevice& device = launcher.device;
+  const PairBlock& block = launcher.block;
+  const Formula& formula = block.batch.formula;
+  const Array<double> origin =
+      RobustCentre(device, block.around.rows > 0 ? block.around : block.points, formula);
+  const Whitener whitener{block, origin.data(), single ? 1e-6 : 9e-13};
+  Array<double> members;
+  Array<double> columns;
+  launcher.stand_ins = whitener.Run(device, true, 0, block.members.size, members);
+  const int64_t step = RoundUp(kPanelValues / block.batch.width, 2 * kTileSide);
+  for (int32_t first = 0; first < block.columns(); first = launcher.panel.end) {
+    const auto end = static_cast<int32_t>(Min<int64_t>(first + step, block.columns()));
+    launcher.panel = whitener.Run(device, false, first, end, columns);
+    launcher.Run<double, double>(WhitenedSteps{.fold = formula.fold, .weights = formula.weights});
+  }
+}
 
 }  // namespace
 
@@ -217,7 +242,7 @@ void TilePairs(CudaDevice& device, const PairBlock& block, const TileSink& sink)
   // A float32 Total stays within kRoughError: 16 roundings in a chain, and one for each chain.
   constexpr int kMaxSingleWidth = 192;
   const Formula& formula = block.batch.formula;
-  const bool single = block.batch.single && block.points.type == DataType::kFloat32;
+  const bool single = block.single();
   const TileLauncher launcher{device, block, sink};
   switch (formula.fold) {
     case Fold::kCanberra:
@@ -232,11 +257,26 @@ void TilePairs(CudaDevice& device, const PairBlock& block, const TileSink& sink)
       return launcher.Run<double, double>(SetSteps{.fold = formula.fold});
     case Fold::kJensenShannon: {
       const Array<Frame> frames = ShareFrames(device, block);
-      return TileLauncher{device, block, sink, frames.data() + block.members.size, frames.data()}
-          .Run<double, double>(JensenShannonSteps{});
+      const TileLauncher shares{device, block, sink, frames.data() + block.members.size,
+                                frames.data()};
+      return single ? shares.Run<double, double>(SingleJensenShannonSteps{})
+                    : shares.Run<double, double>(JensenShannonSteps{});
     }
+    case Fold::kPowers:
+      return single && SinglePowerSteps::Suits(formula.p)
+                 ? launcher.Run<float, double>(SinglePowerSteps(formula.p))
+                 : launcher.Run<double, double>(PowerSteps{.p = formula.p});
+    case Fold::kScaled:
+      return launcher.Run<double, double>(ScaledSteps(formula.weights));
+    case Fold::kWhitened:
+      return TileStandIns(launcher, single);
     default:
       break;
+  }
+  if (formula.transform == Transform::kSphere)
+    return launcher.Run<double, ArcSteps::Sums>(ArcSteps{});
+  if (formula.transform == Transform::kWrap) {
+    return launcher.Run<double, double>(PeriodicSteps{.of_axes = formula.half_box});
   }
   if (single && formula.fold == Fold::kSum) {
     return block.batch.width <= kMaxSingleWidth ? launcher.Run<float, float>(Steps<Fold::kSum>{})

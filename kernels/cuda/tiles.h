@@ -21,6 +21,7 @@ struct TallySink {
   ReduceQueries queries;
   Target target;
   Tally* out;
+  bool exact;  // Otherwise only the sums are kept.
 };
 
 // Chosen at run time, so that each metric's kernels are compiled once.

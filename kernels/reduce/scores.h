@@ -14,7 +14,6 @@
 #include "kernels/reduce/split_sum.h"
 #include "kernels/reduce/tally.h"
 #include "kernels/team.h"
-#include "kernels/tile/pairs.h"
 
 namespace vernier::kernels {
 
@@ -28,12 +27,13 @@ struct Chunks {
   VERNIER_INLINE bool Skips(int64_t query, int64_t place) const {
     if (rough_chunks == nullptr) return false;
     const double most = Min(rough_queries[query].most, 0x1p1023);
-    return rough_chunks[place].most < most * (1 - 4.0 * kRoughError) - 0x1p-1060;
+    return rough_chunks[place].most < most * (1 - 4 * error) - 0x1p-1060;
   }
 
   int64_t rows;
   const Tally* rough_chunks = nullptr;
   const Tally* rough_queries = nullptr;
+  double error = 0;  // Of those, as a share.
 };
 
 // A lane scores a short row, and the whole team a long one.

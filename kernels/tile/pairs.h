@@ -22,6 +22,10 @@ struct PairBlock {
   int stride = 1;       // Column c is row c * stride.
   bool paired = false;  // Each member has one column, which is the row of its own number.
   bool rough = false;
+  PointsView around = {};  // If any: rows like `points` that are the same for every slice.
+
+  // Whether both sides are float32, with no transform.
+  VERNIER_INLINE bool single() const { return batch.single && points.type == DataType::kFloat32; }
 
   VERNIER_INLINE int32_t columns() const {
     return paired ? 1 : (static_cast<int32_t>(points.rows) + stride - 1) / stride;

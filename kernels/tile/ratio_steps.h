@@ -3,11 +3,13 @@
 
 #include <cmath>
 #include <cstdint>
+#include <numbers>
 
 #include "kernels/metric/formula.h"
 #include "kernels/metric/ratios.h"
 #include "kernels/metric/transform.h"
 #include "kernels/portable.h"
+#include "kernels/tile/rough.h"
 #include "kernels/tile/step.h"
 
 namespace vernier::kernels {
@@ -58,13 +60,20 @@ struct BrayCurtisSteps : PlainSteps {
   }
 };
 
+// DivergenceTerm with two logarithms and no branch. It cancels, but errs by only 2^-50 of the gap.
+VERNIER_OUTLINE double DivergenceByLogs(double gap, double joint) {
+  const double above = 1 + Ratio(gap, joint);
+  const double below = 2 - above;
+  return joint * fma(above, log(above), below * log(Max(below, 0x1p-60)));
+}
+
 // Takes rows that their ShareFrame has scaled. That rounding moves a distance by up to 2^-52, which
 // is too much for a small one.
 struct JensenShannonSteps : PlainSteps {
   static constexpr bool kCheap = false;
 
   VERNIER_INLINE static double Step(double sum, double p, double q) {
-    return sum + DivergenceTerm(fabs(p - q), p + q);
+    return sum + DivergenceByLogs(fabs(p - q), p + q);
   }
 
   VERNIER_INLINE static bool IsSound(double sum) { return sum >= 0x1p-18; }
@@ -76,6 +85,37 @@ struct JensenShannonSteps : PlainSteps {
                                         const B& b) {
     return JensenShannon(team, dim, a, b);
   }
+};
+
+// The same for float32 sides. A term is within 46 * 2^-24, and so a distance within half that.
+struct SingleJensenShannonSteps : JensenShannonSteps {
+  // A share in the place of a double, as two floats, so that the gap of two keeps its digits.
+  struct Split {
+    float high;
+    float low;
+  };
+
+  VERNIER_INLINE static double Staged(double share) {
+    const auto high = static_cast<float>(share);
+    return BitCast<double>(Split{high, static_cast<float>(share - high)});
+  }
+
+  VERNIER_INLINE static double Step(double sum, double a, double b) {
+    const auto p = BitCast<Split>(a);
+    const auto q = BitCast<Split>(b);
+    const float joint = p.high + q.high;
+    const float inverse = Ratio(1.0F, joint);
+    const float t = ((p.high - q.high) + (p.low - q.low)) * inverse;
+    float series = 0;
+    VERNIER_UNROLL(8)
+    for (int k = 8; k > 0; --k)
+      series = fmaf(series, t * t, 1.0F / static_cast<float>(k * (2 * k - 1)));
+    const float below = fmaf(2 * fminf(p.high, q.high), inverse, 0x1p-100F);
+    const float logs = fmaf(2 - below, RoughLog2(2 - below), below * RoughLog2(below));
+    return sum + joint * (fabsf(t) > 0.5F ? logs * std::numbers::ln2_v<float> : series * (t * t));
+  }
+
+  VERNIER_INLINE static bool IsSound(double sum) { return sum >= 0x1p-36; }
 };
 
 struct HammingSteps : PlainSteps {

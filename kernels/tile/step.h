@@ -12,6 +12,8 @@ namespace vernier::kernels {
 
 // A sum in order over this many axes errs by at most 4.6e-13.
 inline constexpr int kMaxTileWidth = 4096;
+// Where float32's tolerance is enough. A few longer rows would keep one tile busy for too long.
+inline constexpr int kMaxSingleTileWidth = 8 * kMaxTileWidth;
 
 inline bool HasStep(const Formula& formula) {
   const bool steps = formula.fold == Fold::kSquares || formula.fold == Fold::kSum ||
@@ -20,7 +22,7 @@ inline bool HasStep(const Formula& formula) {
 }
 
 // What Steps do unless they say otherwise. Each also has Step(sum, a, b), which takes in one axis,
-// and if a sum can be unsound, Rescaled.
+// and if a sum can be unsound, Rescaled. One with a member `of_axes` takes its axis's element too.
 struct PlainSteps {
   static constexpr bool kCheap = true;  // Whether a Step is an instruction or two.
 
@@ -40,7 +42,7 @@ struct Steps : PlainSteps {
   VERNIER_INLINE static Real Step(Real sum, Real a, Real b) {
     if constexpr (kFold == Fold::kSquares) return std::fma(a - b, a - b, sum);
     if constexpr (kFold == Fold::kSum) return sum + std::fabs(a - b);
-    if constexpr (kFold == Fold::kMax) return std::fmax(sum, std::fabs(a - b));
+    if constexpr (kFold == Fold::kMax) return Max(sum, std::fabs(a - b));
     return std::fma(-a, b, sum);
   }
 

@@ -6,18 +6,19 @@
 
 namespace vernier::kernels {
 
-inline bool HasTile(const Formula& formula, int width) {
+// `single` says that both sides are float32.
+inline bool HasTile(const Formula& formula, int width, bool single) {
+  if (single && HasStep(formula)) return width <= kMaxSingleTileWidth;
   switch (formula.fold) {
     case Fold::kBrayCurtis:
       return width <= kMaxTileWidth / 2;  // Both of its sums round.
-    case Fold::kCanberra:
-    case Fold::kJensenShannon:
-    case Fold::kHamming:
-    case Fold::kJaccard:
-    case Fold::kDice:
-      return width <= kMaxTileWidth;
-    default:
+    case Fold::kPowers:                   // Its root magnifies rounding by 1 / p.
+      return formula.transform == Transform::kNone && width <= kMaxTileWidth * Min(formula.p, 1.0);
+    case Fold::kSum:
+    case Fold::kMax:
       return HasStep(formula) && width <= kMaxTileWidth;
+    default:
+      return width <= kMaxTileWidth;
   }
 }
 
