@@ -53,14 +53,18 @@ class Survey {
 
   // A call cannot be interrupted, so the queries grow in steps until the next would pass the cap.
   Line Measure(const Case& full) {
-    constexpr int64_t kStep = 8;
+    const Workload& workload = full.workload;
+    const bool scales =
+        !workload.paired && workload.figure != Figure::kBuild && workload.figure != Figure::kNone;
+    // Calls to the service cost more at any size.
+    const int64_t step = full.call ? 32 : 8;
+    const double cap_ms = flags_.cap_ms * (full.call ? step : 1);
     Case part = full;
-    const bool scales = !full.workload.paired && full.workload.figure != Figure::kBuild &&
-                        full.workload.figure != Figure::kNone;
-    for (const int64_t divisor : {kStep * kStep * kStep, kStep * kStep, kStep}) {
-      part.workload.queries = full.workload.queries / divisor;
-      if (!scales || part.workload.queries < kStep) continue;
-      if (Time(part, Care::kGlance).ms * kStep > flags_.cap_ms) return Time(part, Care::kBrief);
+    for (int64_t divisor = full.call ? step : step * step * step; divisor > 1; divisor /= step) {
+      part.workload.queries = workload.queries / divisor;
+      if (!scales || part.workload.queries < step) continue;
+      if (Time(part, Care::kGlance).ms * static_cast<double>(step) > cap_ms)
+        return Time(part, Care::kBrief);
     }
     return Time(full, Care::kBrief);
   }
