@@ -1,5 +1,6 @@
 #include "server/telemetry/grpc_log.h"
 
+#include <atomic>
 #include <chrono>
 #include <mutex>
 #include <string_view>
@@ -56,6 +57,7 @@ class Relay {
 };
 
 Relay* relay = nullptr;  // Never destroyed: gRPC's threads outlive main.
+std::atomic<bool> stopped_accepting = false;
 
 #if GRPC_CPP_VERSION_MINOR >= 65
 class Sink final : public absl::LogSink {
@@ -77,8 +79,13 @@ void Divert() {
 #else
 void Divert() {
   gpr_set_log_function([](gpr_log_func_args* record) {
-    // A failed assertion is the last that gRPC says, and has no severity of its own.
     const std::string_view message = record->message;
+    if (message.starts_with("Failed accept4")) {
+      stopped_accepting = true;
+      relay->Pass(spdlog::level::critical, fmt::format("{}; restart the server", message));
+      return;
+    }
+    // A failed assertion is the last that gRPC says, and has no severity of its own.
     relay->Pass(message.starts_with("assertion failed")      ? spdlog::level::critical
                 : record->severity == GPR_LOG_SEVERITY_ERROR ? spdlog::level::warn
                                                              : spdlog::level::debug,
@@ -101,5 +108,7 @@ void CaptureGrpcLog(std::shared_ptr<spdlog::logger> logger) {
   relay = new Relay(std::move(logger));
   Divert();
 }
+
+bool GrpcHasStoppedAccepting() { return stopped_accepting; }
 
 }  // namespace vernier::server

@@ -11,4 +11,8 @@ namespace vernier::server {
 // can cause those, so only a few a minute are kept unless `logger` takes debug records.
 void CaptureGrpcLog(std::shared_ptr<spdlog::logger> logger);
 
+// Once accept() has failed, as it does when descriptors run out, gRPC 1.51 never calls it again.
+// Only its log tells.
+bool GrpcHasStoppedAccepting();
+
 }  // namespace vernier::server

@@ -4,6 +4,7 @@
 
 #include "server/address.h"
 #include "server/status_macros.h"
+#include "server/telemetry/grpc_log.h"
 #include "server/telemetry/metrics.h"
 #include "spdlog/spdlog.h"
 
@@ -26,9 +27,11 @@ void Monitor::Watch(const Server* server) {
 }
 
 HttpServer::Page Monitor::Respond(std::string_view path) {
+  const bool deaf = GrpcHasStoppedAccepting();
+  if (deaf && (path == "/livez" || path == "/readyz")) return {503, "not accepting\n"};
   if (path == "/livez") return {200, "ok\n"};
   const std::scoped_lock lock(mutex_);
-  const bool ready = server_ != nullptr && server_->ready();
+  const bool ready = !deaf && server_ != nullptr && server_->ready();
   if (path == "/readyz") {
     if (ready) return {200, "ok\n"};
     return {503, loading_ ? "loading\n" : "stopping\n"};

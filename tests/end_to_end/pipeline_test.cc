@@ -78,7 +78,7 @@ TEST_P(PipelineTest, QueriesOfEveryKindGetTheAnswersOfTheirOwnCalls) {
       *queries.mutable_points() = ToPoints(Generate(Gaussian, random.OneIn(4) ? kFloat64 : kFloat32,
                                                     random.OneIn(8) ? 2 : 1, 5, /*seed=*/2 + tag));
       std::string side;
-      google::protobuf::TextFormat::PrintToString(queries, &side);
+      EXPECT_TRUE(google::protobuf::TextFormat::PrintToString(queries, &side));
       std::string text = kinds[random.Below(kinds.size())];
       text.insert(text.size() - 1, "data { set: 'set' } queries {" + side + "}");
       (*messages[tag % 3].message.add_queries() = Parse<v1::TaggedQuery>(text)).set_tag(tag);

@@ -77,7 +77,8 @@ def test_every_query_of_the_dashboard_has_data(
     for via in ("calls", "pipeline"):
         writer.run("bench", "--set", "a", "--via", via, "--concurrency", "4", "--duration", "0.3")
     writer.run("drop", "missing", check=False)
-    eventually(lambda: values(prometheus, 'vernier_calls_total{code="NOT_FOUND"} > 0'))
+    (now,) = values(prometheus, "vector(time())")
+    eventually(lambda: values(prometheus, f"min(timestamp(up)) > {now}"))
 
     dashboard = json.loads((DEPLOY / "dashboard.json").read_text())
     queries = [target["expr"] for panel in dashboard["panels"] for target in panel["targets"]]

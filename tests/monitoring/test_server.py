@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import signal
 import socket
 import subprocess
@@ -42,6 +43,26 @@ def test_connections_that_say_nothing_do_not_hold_up_a_probe(start: Start) -> No
         assert fetch(server.http, "/livez")[0] == 200
         idle[0].sendall(b"GET /livez HTTP/1.0\r\n\r\n")  # It was not closed to make room.
         assert b" 200 " in idle[0].recv(100)
+
+
+def test_after_it_has_run_out_of_descriptors_it_serves_again_or_is_not_live(
+    start: Start, points: Path
+) -> None:
+    server = start().await_ready()
+    server.run("load", "a", points)
+    limit = int(server.metrics()["process_open_fds"]) + 8
+    resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, (limit, limit))
+    host, port = server.address.split(":")
+    with ExitStack() as stack:
+        for _ in range(20):
+            stack.enter_context(socket.create_connection((host, int(port))))
+        eventually(lambda: len(os.listdir(f"/proc/{server.process.pid}/fd")) >= limit)
+    eventually(
+        lambda: (
+            fetch(server.http, "/livez") == (503, "not accepting\n")
+            or server.run("--timeout", "1", "list", check=False)
+        )
+    )
 
 
 def test_it_is_live_but_not_ready_while_it_loads_and_sigterm_does_not_wait(
