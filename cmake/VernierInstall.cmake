@@ -53,7 +53,7 @@ function(vernier_install_completion shell path)
   endforeach()
 endfunction()
 
-if(NOT CMAKE_CROSSCOMPILING AND EXISTS "${PROJECT_SOURCE_DIR}/client/cli/syntax/completion.cc")
+if(NOT CMAKE_CROSSCOMPILING)
   vernier_install_completion(bash vernier bash-completion/completions)
   vernier_install_completion(fish vernier.fish fish/vendor_completions.d)
   # Debian's zsh reads the first under /usr, and the second under /usr/local.

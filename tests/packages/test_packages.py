@@ -78,6 +78,11 @@ def test_one_component_is_just_the_programs(programs: Path, tmp_path: Path) -> N
     assert files_in(tmp_path) == {"bin/vernier", "bin/vernier-server"}
 
 
+def test_bash_loads_the_installed_completion(prefix: Path) -> None:
+    script = prefix / "share/bash-completion/completions/vernier"
+    assert " -F " in run("bash", "-c", 'source "$0" && complete -p vernier', script)
+
+
 def test_a_project_fetches_the_client_alone(programs: Path, tmp_path: Path) -> None:
     require("git")
     commit = run("git", "rev-parse", "HEAD", cwd=ROOT).strip()
