@@ -11,6 +11,7 @@
 #include "kernels/metric/score.h"
 #include "kernels/metric/transform.h"
 #include "kernels/refine/candidates.h"
+#include "kernels/refine/score.h"
 #include "kernels/scan/arrange.h"
 #include "kernels/scan/bound.h"
 #include "kernels/scan/code.h"
@@ -73,6 +74,10 @@ EncodedRows EncodeRows(Backend& device, PointsView points, Formula formula, Scan
     const bool blank = rows[slot] < 0 || shapes[tile].length == kFloatInfinity;
     const double* centre = space.Centre(shapes[tile].part);
     const T* row = points.Row<T>(Max(rows[slot], 0));
+#ifndef __CUDA_ARCH__  // A CPU has no other warps to run while it waits for the next row.
+    const int32_t next = rows[Min(slot + 1, (tile + 1) * kTileRows - 1)];
+    Prefetch(team, points.Row<T>(Max(next, 0)), points.dim);
+#endif
     WithTransformed(team, formula, row, points.dim, [&](const auto& x) {
       const float residual = Overestimate(encoding.template Write<kTileRows>(
           team, [&](int i) { return (x(i) - centre[i]) * space.scale; },
