@@ -209,6 +209,7 @@ void SortByBins(CudaDevice& device, const Ordering& job, int32_t* done) {
   using Sort = BinSort<kThreads>;
   int gpu = 0;
   int bytes = 0;
+  device.stream().MakeCurrent();
   Check(cudaGetDevice(&gpu));
   Check(cudaDeviceGetAttribute(&bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, gpu));
   bytes -= sizeof(typename Sort::Store) + 1024;
