@@ -9,7 +9,7 @@ FROM ${MICROMAMBA_IMAGE} AS micromamba
 FROM ${BUILD_IMAGE} AS build
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
-      ca-certificates ccache cmake g++-12 grpc-proto jq libcivetweb-dev ninja-build pkgconf \
+      ca-certificates ccache cmake g++-12 grpc-proto jq ninja-build pkgconf \
  && rm -rf /var/lib/apt/lists/*
 COPY --from=micromamba /bin/micromamba /usr/local/bin/
 COPY deploy/image/environment.yml /tmp/
@@ -32,10 +32,7 @@ FROM ${RUNTIME_IMAGE}
 LABEL org.opencontainers.image.title=Vernier \
       org.opencontainers.image.description="Exact k-nearest, radius and distance-matrix queries over gRPC"
 # A new volume takes its owner from the folder. Group 0 is for platforms that choose the user.
-RUN apt-get update \
- && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends libcivetweb1 \
- && rm -rf /var/lib/apt/lists/* \
- && install --directory --owner 65532 --group 0 --mode 0770 /var/lib/vernier
+RUN install --directory --owner 65532 --group 0 --mode 0770 /var/lib/vernier
 COPY --from=build /image/ /
 
 # The CUDA runtime is linked in, so all that a GPU needs is the host's driver.
