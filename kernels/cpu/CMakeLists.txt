@@ -1,4 +1,5 @@
 set(sources
+  block_pool.cc
   device.cc
   few.cc
   lines.cc

@@ -23,7 +23,7 @@ class CpuDevice final : public Device {
   void* Allocate(size_t bytes) override;
   void Free(void* data) noexcept override;
   int64_t AvailableBytes() const override;
-  void Trim(int64_t /*keep*/) override {}  // Large blocks are unmapped when they are freed.
+  void Trim(int64_t keep) override;
   void CopyIn(void* to, const void* from, size_t bytes) override;
   void CopyAllOut(std::span<const Transfer> transfers) override;
   void CopyWithin(void* to, const void* from, size_t bytes) override;

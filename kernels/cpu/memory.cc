@@ -1,21 +1,17 @@
 // The host's memory, and how much of it the CPU backend may take.
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdint>
 #include <fstream>
 #include <limits>
-#include <new>
 #include <string>
 
+#include "kernels/cpu/block_pool.h"
 #include "kernels/cpu/device.h"
 
 namespace vernier::kernels {
 namespace {
-
-constexpr std::align_val_t kCacheLine{64};
-constexpr size_t kHugePage = 2 << 20;
 
 // Counts the page cache, which the kernel gives up on demand.
 int64_t AvailableToMachine() {
@@ -28,20 +24,20 @@ int64_t AvailableToMachine() {
   return int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
 }
 
-}  // namespace
-
-// Huge pages spare a large array most of its page faults, and a search most of its misses in the
-// TLB. They are only advice, which a system may refuse.
-void* CpuDevice::Allocate(size_t bytes) {
-  auto* data = static_cast<std::byte*>(::operator new(bytes, kCacheLine));
-  if (bytes >= 2 * kHugePage) {
-    const size_t skipped = -reinterpret_cast<uintptr_t>(data) % kHugePage;
-    madvise(data + skipped, (bytes - skipped) / kHugePage * kHugePage, MADV_HUGEPAGE);
-  }
-  return data;
+// One for all the devices. It is never destroyed, since an array may outlive main.
+BlockPool& PoolOf(const CpuDevice& device) {
+  constexpr int64_t kMostSpare = 256 << 20;
+  static auto* pool = new BlockPool(std::min(kMostSpare, device.AvailableBytes() / 16));
+  return *pool;
 }
 
-void CpuDevice::Free(void* data) noexcept { ::operator delete(data, kCacheLine); }
+}  // namespace
+
+void* CpuDevice::Allocate(size_t bytes) { return PoolOf(*this).Allocate(bytes); }
+
+void CpuDevice::Free(void* data) noexcept { PoolOf(*this).Free(data); }
+
+void CpuDevice::Trim(int64_t /*keep*/) { PoolOf(*this).Drain(); }
 
 // The margin is wide, since requests and replies live in the same memory.
 int64_t CpuDevice::AvailableBytes() const {

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "kernels/cpu/block_pool.h"
 #include "kernels/cpu/device.h"
 #include "kernels/cpu/targets.h"
 #include "tests/kernels/problems.h"
@@ -150,6 +151,34 @@ TEST_P(CpuTest, SortIsStableAcrossBlocks) {
     EXPECT_EQ(order.ToHost(), expected);
     EXPECT_TRUE(std::ranges::is_sorted(sorted.ToHost()));
   }
+}
+
+TEST(BlockPoolTest, ReusesOnlyABlockThatFitsClosely) {
+  constexpr size_t kBytes = 4 * BlockPool::kLeastKept;
+  BlockPool pool(8 * kBytes);
+  void* first = pool.Allocate(kBytes);
+  EXPECT_EQ(reinterpret_cast<uintptr_t>(first) % 64, 0);
+  pool.Free(first);
+  for (const size_t bytes : {kBytes + 1, kBytes / 2, kBytes - 1}) {
+    void* next = pool.Allocate(bytes);
+    EXPECT_EQ(pool.spare_bytes() == 0, bytes == kBytes - 1) << bytes;
+    pool.Free(next);
+    pool.Drain();
+    pool.Free(pool.Allocate(kBytes));
+  }
+}
+
+TEST(BlockPoolTest, KeepsNoMoreThanItsLimit) {
+  constexpr size_t kBytes = BlockPool::kLeastKept;
+  BlockPool pool(3 * kBytes);
+  std::vector<void*> blocks;
+  for (const size_t bytes : {kBytes, kBytes, kBytes, kBytes, kBytes - 1, 2 * kBytes}) {
+    blocks.push_back(pool.Allocate(bytes));
+  }
+  for (void* block : blocks) pool.Free(block);
+  EXPECT_EQ(pool.spare_bytes(), 3 * kBytes);
+  pool.Drain();
+  EXPECT_EQ(pool.spare_bytes(), 0);
 }
 
 }  // namespace
