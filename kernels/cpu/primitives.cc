@@ -5,29 +5,73 @@
 #include <algorithm>
 #include <cstdint>
 #include <numeric>
+#include <span>
 #include <vector>
 
 #include "kernels/cpu/device.h"
+#include "kernels/cpu/launch.h"
 
 namespace vernier::kernels {
+
+namespace {
+
+// Turns a float's bits into an integer of the same order, and back.
+int32_t Reorder(int32_t bits) { return bits < 0 ? bits ^ INT32_MAX : bits; }
+
+// The `rank`-th least of `keys`, of which there are at least that many. Counting in vectors at each
+// step of a bisection costs far less than the branches that a partition mispredicts.
+int32_t NthLeast(std::span<const int32_t> keys, int64_t rank) {
+  int32_t low = INT32_MAX;
+  int32_t high = INT32_MIN;
+  for (const int32_t key : keys) {
+    low = Min(low, key);
+    high = Max(high, key);
+  }
+  while (low < high) {
+    const int32_t middle = std::midpoint(low, high);
+    int32_t count = 0;
+    for (const int32_t key : keys) count += key <= middle ? 1 : 0;
+    if (count == rank) {
+      for (const int32_t key : keys) low = Max(low, key <= middle ? key : INT32_MIN);
+      break;
+    }
+    low = count < rank ? middle + 1 : low;
+    high = count < rank ? high : middle;
+  }
+  return low;
+}
+
+void Prune(const CandidateLists& lists, int64_t member) {
+  Candidate* list = lists.Of(member);
+  const float ceiling = lists.ceilings[member];
+  uint32_t kept = 0;
+  for (const Candidate candidate : std::span(list, lists.Stored(member))) {
+    list[kept] = candidate;
+    kept += candidate.low <= ceiling ? 1 : 0;
+  }
+  lists.counts[member] = kept;
+}
+
+}  // namespace
 
 void CpuDevice::Tighten(const Tightening& job) {
   tbb::parallel_for(0, job.members.size, [&](int32_t member) {
     const int64_t rank = job.RankOf(member);
     if (rank > job.CountOf(member)) return;
-    std::vector<float> levels(job.CountOf(member));
-    for (int32_t i = 0; i < std::ssize(levels); ++i) levels[i] = job.Level(member, i);
-    std::ranges::nth_element(levels, levels.begin() + (rank - 1));
+    std::vector<int32_t> keys(job.CountOf(member));
+    float level = 0;
+    Vectorized([&] {
+      for (int32_t i = 0; i < std::ssize(keys); ++i) {
+        keys[i] = Reorder(BitCast<int32_t>(job.Level(member, i)));
+      }
+      level = BitCast<float>(Reorder(NthLeast(keys, rank)));
+    });
     if (job.cuts != nullptr) {
-      job.cuts[member] = levels[rank - 1];
+      job.cuts[member] = level;
       return;
     }
-    const float ceiling = std::min(job.lists.ceilings[member], levels[rank - 1]);
-    job.lists.ceilings[member] = ceiling;
-    if (!job.Prunes(member)) return;
-    Candidate* list = job.lists.Of(member);
-    const auto is_above = [&](const Candidate& candidate) { return !(candidate.low <= ceiling); };
-    job.lists.counts[member] = std::remove_if(list, list + levels.size(), is_above) - list;
+    job.lists.ceilings[member] = std::min(job.lists.ceilings[member], level);
+    if (job.Prunes(member)) Prune(job.lists, member);
   });
 }
 

@@ -1,4 +1,5 @@
 // Direct tiles on the CPU.
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 
@@ -14,20 +15,22 @@
 namespace vernier::kernels {
 namespace {
 
-template <typename Sink>
-void DeliverEach(const Sink& sink, const Line& line) {
+void Deliver(const BoundSink& sink, const Line& line) {
   for (int i = 0; i < std::ssize(line.distances); ++i) {
     sink(line.member, line.first_column + i, line.distances[i]);
   }
 }
 
-void Deliver(const BoundSink& sink, const Line& line) { DeliverEach(sink, line); }
-
-// A search wants nothing of nearly every line.
+// A search wants few distances, and none above one that it does not want.
 void Deliver(const CollectSink& sink, const Line& line) {
-  int wanted = 0;
-  for (const double distance : line.distances) wanted += sink.Wants(line.member, distance) ? 1 : 0;
-  if (wanted > 0) DeliverEach(sink, line);
+  const double ceiling = sink.lists.ceilings[line.member];
+  const double above = ceiling + std::fabs(ceiling) * 0x1p-12 + 0x1p-100;
+  const bool wants_any = sink.Wants(line.member, above) || std::isnan(above);
+  const double most = wants_any ? kInfinity : above;
+  if (std::ranges::count_if(line.distances, [&](double each) { return each <= most; }) == 0) return;
+  for (int i = 0; i < std::ssize(line.distances); ++i) {
+    if (line.distances[i] <= most) sink(line.member, line.first_column + i, line.distances[i]);
+  }
 }
 
 // Writes the line with no branch, and says whether all of it is finite.
