@@ -1,6 +1,8 @@
 // The tree on the CPU.
 #include "kernels/tree/tree.h"
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <memory>
 
@@ -26,9 +28,10 @@ void ForEachWalk(CpuDevice& device, int64_t count, const Kernel& kernel) {
   });
 }
 
-// Where the tree draws level on 100,000 Gaussian rows; see docs/performance.md.
-int CpuDevice::TreeCrossover(int64_t /*rows*/, const Formula& formula) const {
-  return formula.IsProduct() ? 8 : 12;
+// Where the tree draws level on Gaussian rows, its worst case; see docs/cpu.md.
+int CpuDevice::TreeCrossover(int64_t rows, const Formula& formula) const {
+  const int digits = static_cast<int>(std::log10(static_cast<double>(rows)));
+  return std::max(digits + 1, 6) + (formula.IsProduct() ? 0 : 2);
 }
 
 std::unique_ptr<Index> CpuDevice::BuildTree(PointsView points, const Formula& formula) {
