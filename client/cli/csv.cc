@@ -37,23 +37,23 @@ absl::StatusOr<std::string> TakeCell(std::string_view& text) {
       absl::StrFormat("the quotes of %s do not enclose a cell", internal::Quote(start)));
 }
 
-// Both CSV and a formula double the quotes inside.
 std::string Quoted(std::string_view text) {
   std::string quoted = "\"";
   for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
   return quoted + '"';
 }
 
-// Such as ="00501". Excel allows 255 characters between the quotes, so longer text is joined with
-// &.
+// Such as ="00501". Spreadsheets differ in how a string escapes a quote, so that no text can end
+// its string early, quotes and backslashes go by their codes. Excel's strings hold 255 characters.
 std::string AsFormula(std::string_view text) {
   constexpr size_t kPieceSize = 200;
   std::string formula;
   while (!text.empty()) {
-    size_t size = std::min(kPieceSize, text.size());
+    size_t size = std::min({kPieceSize, text.size(), text.find_first_of("\"\\\r\n")});
     while (size < text.size() && (text[size] & 0xc0) == 0x80) ++size;  // A whole character.
-    formula += (formula.empty() ? "=" : "&") + Quoted(text.substr(0, size));
-    text.remove_prefix(size);
+    formula += formula.empty() ? '=' : '&';
+    formula += size == 0 ? absl::StrFormat("CHAR(%d)", text.front()) : Quoted(text.substr(0, size));
+    text.remove_prefix(std::max<size_t>(size, 1));
   }
   return formula;
 }

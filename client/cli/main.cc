@@ -1,5 +1,6 @@
 // The `vernier` command.
 #include <csignal>
+#include <cstdlib>
 #include <exception>
 #include <string>
 #include <variant>
@@ -54,6 +55,7 @@ int Report(const absl::Status& outcome, const std::string& advice = "", int fail
 }
 
 int Main(const std::vector<std::string>& words) {
+  setenv("GRPC_VERBOSITY", "NONE", /*replace=*/0);  // Its log only repeats what a failure says.
   UndoOnInterrupt();
   std::signal(SIGPIPE, SIG_IGN);  // So that `| head` ends the command through its clean-up.
   if (words.size() == 2 && words[0] == kCompleteRequest) return Report(Print(Complete(words[1])));

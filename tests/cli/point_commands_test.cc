@@ -130,7 +130,7 @@ TEST_P(PointCommandTest, ASpreadsheetGetsFormulasThatGiveTheText) {
             "\ufeffid,x1\n"
             R"("=""00501""",0.5)"
             "\n"
-            R"("=""=a""""&b""",1)"
+            R"("=""=a""&CHAR(34)&""&b""",1)"
             "\n"
             R"("="")" +
                 std::string(200, 'c') + R"(""&"")" + std::string(56, 'c') + "\"\"\",2\n");

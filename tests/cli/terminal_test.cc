@@ -87,8 +87,9 @@ TEST_P(TerminalTest, CompletesCommandsFlagsValuesAndSets) {
 TEST_P(TerminalTest, BashQuotesWhatItCompletes) {
   EXPECT_EQ(Out(R"sh(echo 1 | vernier load 'a$(b)' -; source <(vernier completion bash)
                      try() { COMP_LINE=$1 COMP_POINT=${#1} _vernier vernier "$2"; echo "$COMPREPLY"; }
-                     try 'vernier drop a' a; try 'vernier knn --priority=h' h)sh"),
-            "a\\$\\(b\\)\nhigh\n");
+                     try 'vernier drop a' a; try "vernier drop 'a" a; try 'vernier drop "a' a
+                     try 'vernier knn --priority=h' h)sh"),
+            "a\\$\\(b\\)\na$(b)\na\\$(b)\nhigh\n");
 }
 
 TEST_P(TerminalTest, FishCompletesWordsAndFiles) {

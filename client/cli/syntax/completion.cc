@@ -16,15 +16,19 @@ namespace {
 
 constexpr std::string_view kBash = R"sh(# Completes the vernier command in bash.
 _vernier() {
-  local reply line before=
-  mapfile -t reply < <("${1/#\~/$HOME}" __complete "${COMP_LINE:0:COMP_POINT}" 2>/dev/null)
-  # bash replaces only what follows a break such as = or :, which is $2.
+  local typed=${COMP_LINE:0:COMP_POINT} reply line before=
+  mapfile -t reply < <("${1/#\~/$HOME}" __complete "$typed" 2>/dev/null)
+  # bash replaces only $2, which follows an open quote or a break such as = or :.
   [[ ${reply[1]-} == *"$2" ]] && before=${reply[1]%"$2"}
   COMPREPLY=()
   for line in "${reply[@]:2}"; do
-    line=${line%%$'\t'*}
-    printf -v line %q "${line#"$before"}"
-    COMPREPLY+=("${line//\\,/,}")
+    line=${line%%$'\t'*} line=${line#"$before"}
+    case ${typed%"$2"} in
+      *\') line=${line//\'/\'\\\'\'} ;;
+      *\") line=$(sed 's/[\\"$`]/\\&/g' <<<"$line") ;;
+      *) printf -v line %q "$line" && line=${line//\\,/,} ;;
+    esac
+    COMPREPLY+=("$line")
   done
   [[ ${reply[0]-} != files ]] || compopt -o default 2>/dev/null
   return 0
