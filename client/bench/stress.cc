@@ -100,9 +100,10 @@ absl::Status Overload(Bench& bench, Result& result) {
   }
   for (const Step& step : std::span(steps).last(kAfter)) AddStep(result, "after", step);
   SetValue(result, 100 * mean / capacity, "% of peak goodput");
-  (*result.mutable_figures())["worst_step_percent"] = 100 * least / capacity;
+  auto& figures = *result.mutable_figures();
+  figures[std::string("worst_step_percent")] = 100 * least / capacity;
   const double recovery = Recovery(std::span(steps).last(kAfter), steps.front());
-  if (!std::isnan(recovery)) (*result.mutable_figures())["recovery_seconds"] = recovery;
+  if (!std::isnan(recovery)) figures[std::string("recovery_seconds")] = recovery;
   return bench.Check(traffic, result);
 }
 

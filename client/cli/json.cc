@@ -30,7 +30,7 @@ Summary& Summary::Add(std::string_view name, int64_t number) {
 }
 
 Summary& Summary::Add(std::string_view name, std::span<const std::string> words) {
-  return AddSpelt(name, "[" + internal::Join(words, ",", JsonString) + "]",
+  return AddSpelt(name, absl::StrFormat("[%s]", internal::Join(words, ",", JsonString)),
                   internal::Join(words, " "));
 }
 

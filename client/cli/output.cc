@@ -62,7 +62,7 @@ void Output::StartRecords(std::span<const Field> fields) {
     if (is_json()) {
       opening = absl::StrFormat("%s%s\"%s\":%s", row_end_, runs_.empty() ? "{" : ",", field.name,
                                 field.length > 0 ? "[" : "");
-      row_end_ = field.length > 0 ? "]" : "";
+      row_end_.assign(field.length > 0 ? 1 : 0, ']');
     }
     runs_.push_back({opening, std::max<int64_t>(field.length, 1)});
   }
@@ -76,7 +76,7 @@ void Output::StartRecords(std::span<const Field> fields) {
 
 void Output::StartMatrix(std::string_view type, int64_t rows, int64_t columns) {
   runs_ = {{is_json() ? "[" : "", columns}};
-  row_end_ = is_json() ? "]" : "";
+  row_end_.assign(is_json() ? 1 : 0, ']');
   shape_ = {rows, columns};
   Start(absl::StrFormat("'%s'", type), "");
 }
@@ -131,7 +131,7 @@ void Output::PutText(std::string_view text) {
 }
 
 void Output::PutTexts(std::span<const std::string> texts, std::string_view separator) {
-  if (is_json()) return PutSpelt("[" + internal::Join(texts, ",", JsonString) + "]");
+  if (is_json()) return PutSpelt(absl::StrFormat("[%s]", internal::Join(texts, ",", JsonString)));
   PutText(internal::Join(texts, separator));
 }
 
