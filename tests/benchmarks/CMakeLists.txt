@@ -2,7 +2,7 @@ add_library(vernier_workbench STATIC check.cc workbench.cc)
 target_link_libraries(vernier_workbench PUBLIC vernier_test_support absl::function_ref
                                                absl::str_format absl::strings)
 
-add_executable(vernier-benchmarks main.cc scan_workloads.cc workload.cc)
+add_executable(vernier-benchmarks cpu_workloads.cc main.cc scan_workloads.cc workload.cc)
 target_link_libraries(vernier-benchmarks PRIVATE vernier_workbench benchmark::benchmark
                                                  CLI11::CLI11)
 
@@ -25,5 +25,6 @@ target_link_libraries(vernier-live-benchmarks PRIVATE vernier_test_caller absl::
 add_dependencies(vernier-live-benchmarks vernier-server)
 
 # g++ 12 wrongly finds a shared_ptr uninitialised in a braced temporary that holds a Metric.
-set_source_files_properties(scan_workloads.cc workload.cc survey/cases.cc survey/inputs.cc
+set_source_files_properties(
+  cpu_workloads.cc scan_workloads.cc workload.cc survey/cases.cc survey/inputs.cc
   PROPERTIES COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")

@@ -233,6 +233,7 @@ Workloads AllWorkloads() {
   AddTreeMetrics(all);
   AddTreeShapes(all);
   AddLargeTrees(all);
+  AddCpuPeers(all);
   for (const int dim : {2, 3, 4, 5, 6, 7, 8, 10, 12, 16}) {
     AddCrossover(all, Gaussian(10'000, dim), "10k");
     AddCrossover(all, Gaussian(kMillion, dim), "1M");

@@ -92,6 +92,7 @@ inline Workload Build(std::string id, Cloud cloud, Figure figure = Figure::kBuil
 // Those that share points are adjacent, so that a run generates and indexes them once.
 Workloads AllWorkloads();
 void AddScans(Workloads& all);
+void AddCpuPeers(Workloads& all);
 // Searches a file of raw float32 rows for its first ones, and Gaussian rows of the same shape.
 void AddScansOfFile(Workloads& all, const std::string& path, int dim);
 
