@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 import signal
 import socket
@@ -176,3 +177,10 @@ def test_follow_overrides_the_variable_of_the_data_directory_but_not_its_flag(
         timeout=PATIENCE,
     )
     assert refusal.returncode != 0 and "excludes" in refusal.stderr
+
+
+def test_each_device_has_its_series(start: Start, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setenv("VERNIER_DEVICES", "0,0,0")
+    for flags, devices in [([], ["0", "1", "2"]), (["--devices", "0,0"], ["0", "1"])]:
+        page = fetch(start(*flags, folder=str(len(devices))).await_ready().http, "/metrics")[1]
+        assert re.findall(r'vernier_device_busy_seconds_total{device="(\d)"', page) == devices
