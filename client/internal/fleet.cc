@@ -57,9 +57,8 @@ Fleet::Fleet(std::shared_ptr<const Connection> only, const ClientOptions& option
       members_(std::make_shared<Members>(Members{candidates_.front()})) {}
 
 Fleet::Fleet(std::string_view address, const ClientOptions& options, Network network)
-    : options_(options), network_(std::move(network)) {
-  const std::vector<std::string> listed = SplitAddresses(address);
-  for (const std::string& each : listed) {
+    : options_(options), network_(std::move(network)), candidate_names_(SplitAddresses(address)) {
+  for (const std::string& each : candidate_names_) {
     candidates_.push_back(std::make_shared<Server>(network_.connect({each}), options));
   }
   for (const std::string& list : options.readers) {
@@ -67,7 +66,7 @@ Fleet::Fleet(std::string_view address, const ClientOptions& options, Network net
       if (!each.empty()) reader_names_.push_back(std::move(each));
     }
   }
-  if (reader_names_.empty() && listed.size() > 1) reader_names_ = listed;
+  if (reader_names_.empty() && candidates_.size() > 1) reader_names_ = candidate_names_;
   next_.writer = candidates_.front();
   if (single()) {
     members_ = std::make_shared<Members>(next_);
@@ -136,7 +135,12 @@ void Fleet::FindReaders() {
     if (std::vector<Target> fresh = network_.resolve(name); !fresh.empty()) targets.swap(fresh);
     for (const Target& target : targets) {
       std::shared_ptr<Server>& known = readers_[target];
-      if (!known) known = std::make_shared<Server>(network_.connect(target), options_);
+      if (!known) {
+        known = std::make_shared<Server>(network_.connect(target), options_);
+        // The search for the writer may have found it silent already.
+        const auto index = std::ranges::find(candidate_names_, name) - candidate_names_.begin();
+        if (index < std::ssize(candidates_)) known->health = candidates_[index]->health.load();
+      }
       readers.emplace(target, known);
     }
   }

@@ -75,6 +75,7 @@ class Fleet : public std::enable_shared_from_this<Fleet> {
   const ClientOptions options_;
   const Network network_;
   std::vector<std::string> reader_names_;
+  std::vector<std::string> candidate_names_;
   std::vector<std::shared_ptr<Server>> candidates_;  // For the writer.
   std::atomic<size_t> turn_ = 0;
 

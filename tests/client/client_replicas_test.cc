@@ -224,6 +224,25 @@ TEST(FleetTest, FollowsDnsAndTakesBackAReaderThatAnswers) {
   }
 }
 
+TEST(FleetTest, AListedServerThatFailsTheFirstProbeIsLeftOutAsAReader) {
+  const auto resolve = [](const std::string& name) {
+    return std::vector<internal::Target>(1, internal::Target{name});
+  };
+  const auto connect = [](const internal::Target& target) {
+    auto mock = std::make_shared<testing::NiceMock<MockConnection>>();
+    absl::StatusOr<v1::GetStatsResponse> stats = v1::GetStatsResponse();
+    if (target.address == "b:1") stats = absl::DeadlineExceededError("");
+    ON_CALL(*mock, GetStats).WillByDefault(Return(stats));
+    return mock;
+  };
+  internal::Fleet fleet("a:1,b:1", ClientOptions(), {resolve, connect});
+  fleet.Refresh();
+  const auto members = fleet.members();
+  ASSERT_EQ(members->readers.size(), 2);
+  EXPECT_EQ(members->readers[0]->health.load(), internal::Server::Health::kUp);
+  EXPECT_EQ(members->readers[1]->health.load(), internal::Server::Health::kDown);
+}
+
 TEST(FleetTest, ANameStandsForItsAddresses) {
   using internal::Target;
   EXPECT_THAT(internal::Resolve("localhost:1"),
