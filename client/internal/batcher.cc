@@ -12,6 +12,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "client/errors.h"
+#include "client/internal/retry.h"
 #include "google/protobuf/io/coded_stream.h"
 
 namespace vernier::internal {
@@ -74,8 +75,7 @@ class Batcher::Session : public std::enable_shared_from_this<Session> {
     std::unique_lock lock(mutex_);
     if (ended_ || unsent_.size() >= kMaxUnsentBytes || unsent_queries_ == kMaxUnsentQueries) {
       const absl::Status refusal =
-          ended_ ? end_
-                 : absl::UnavailableError("queries come faster than the pipeline takes them");
+          ended_ ? end_ : RefusedUnread("queries come faster than the pipeline takes them");
       lock.unlock();
       done(refusal);
       return;

@@ -14,7 +14,7 @@ namespace vernier::internal {
 // A call that is not idempotent is repeated only if the server refused it before it began.
 enum class Idempotency : uint8_t { kIdempotent, kNonIdempotent };
 
-// UNAVAILABLE, for a call that the server turned away unread for a cause that has since passed.
+// UNAVAILABLE, for a call that was turned away unread, for a cause that passes.
 absl::Status RefusedUnread(const std::string& message);
 // Whether a failure is that, or the refusal of a server that is only busy.
 bool WasRefusedUnread(const absl::Status& failure);
