@@ -54,7 +54,7 @@ struct ClientOptions {
   // Read replicas, which then share the queries. A DNS name stands for all of its addresses.
   std::vector<std::string> readers;
   // Takes a replica's answer however far behind it is. Otherwise an answer has all of this client's
-  // writes, and all that were acknowledged before it first read the set.
+  // writes, and all that were acknowledged before it first used the set.
   bool stale_reads = false;
 };
 
