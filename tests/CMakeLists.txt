@@ -2,6 +2,9 @@ find_package(GTest CONFIG REQUIRED)
 find_package(benchmark CONFIG REQUIRED)
 include(VernierTest)
 
+# g++ 12 wrongly finds a shared_ptr uninitialised in a braced temporary that holds a Metric.
+add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")
+
 add_subdirectory(support)
 add_subdirectory(kernels)
 add_subdirectory(benchmarks)

@@ -23,8 +23,3 @@ add_test(NAME Survey.AnswersCorrectly COMMAND vernier-survey --shrink 2000 --see
 add_executable(vernier-live-benchmarks live.cc)
 target_link_libraries(vernier-live-benchmarks PRIVATE vernier_test_caller absl::str_format)
 add_dependencies(vernier-live-benchmarks vernier-server)
-
-# g++ 12 wrongly finds a shared_ptr uninitialised in a braced temporary that holds a Metric.
-set_source_files_properties(
-  cpu_workloads.cc scan_workloads.cc workload.cc survey/cases.cc survey/inputs.cc
-  PROPERTIES COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")

@@ -14,7 +14,3 @@ vernier_test(vernier-kernel-tests
 vernier_test(vernier-fleet-tests
   SOURCES fleet_test.cc placement_test.cc
   LIBRARIES vernier_kernel_harness)
-
-# g++ 12 wrongly finds a shared_ptr uninitialised in a braced temporary that holds a Metric.
-set_source_files_properties(fleet_test.cc tree_test.cc PROPERTIES COMPILE_OPTIONS
-  "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")

@@ -10,7 +10,3 @@ target_compile_definitions(vernier-catalog-tests
 vernier_test(vernier-server-tests
   SOURCES batch_test.cc pager_test.cc queue_test.cc scheduler_test.cc thread_pool_test.cc
   LIBRARIES vernier_server vernier_test_support)
-
-# g++ 12 wrongly finds a shared_ptr uninitialised in a braced temporary that holds a Metric.
-set_source_files_properties(batch_test.cc PROPERTIES COMPILE_OPTIONS
-  "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")
