@@ -135,6 +135,19 @@ void AddLimits(CLI::App& app, Flags& flags, int64_t& host_memory) {
              "How long calls in flight then get to finish");
 }
 
+// CLI11 passes over a variable that is empty, and its newer releases over one whose whole text
+// fails a check, as a list may. Has those judged as their flags are. Only a path may not be empty.
+void TakeSkippedVariables(CLI::App& app) {
+  for (CLI::Option* option : app.get_options()) {
+    const std::string variable = option->get_envname();
+    const char* value = std::getenv(variable.c_str());
+    if (value == nullptr || option->count() > 0) continue;
+    const std::string& form = option->get_option_text();
+    if (*value == '\0' && form != "FILE" && form != "DIR") continue;
+    option->add_result(std::string(value))->run_callback();
+  }
+}
+
 }  // namespace
 
 std::optional<int> ParseFlags(int argc, char** argv, Flags& flags) {
@@ -147,7 +160,12 @@ std::optional<int> ParseFlags(int argc, char** argv, Flags& flags) {
   AddSecurity(app, flags.options.security);
   AddTelemetry(app, flags);
   AddLimits(app, flags, host_memory);
-  CLI11_PARSE(app, argc, argv);
+  try {
+    app.parse(argc, argv);
+    TakeSkippedVariables(app);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error);
+  }
 
   flags.options.follow = app.count("--follow") > 0;
   flags.options.ShareHostMemory(host_memory);

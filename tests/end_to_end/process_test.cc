@@ -179,6 +179,17 @@ TEST(ServerFlagsTest, AutoSaysWhatItChoseAndVariablesStandForFlags) {
   EXPECT_EQ(server.Wait(), 0);
 }
 
+TEST(ServerFlagsTest, AnUnfitVariableIsNotPassedOver) {
+  const Scratch scratch;
+  for (const char* variable :
+       {"VERNIER_WRITE_TOKENS=", "VERNIER_TLS_CLIENT_CA=", "VERNIER_LOG_FORMAT=xml"}) {
+    Process server({"env", variable, Sibling("vernier-server"), "--backend", "cpu", "--data-dir",
+                    scratch.path(), "--listen", "127.0.0.1:0"});
+    ASSERT_EQ(server.ReadAfter("Listening on "), "") << variable;
+    EXPECT_GT(server.Wait(), 0) << server.output();
+  }
+}
+
 TEST(ServerFlagsTest, CudaWithoutAGpuIsAnError) {
   const Scratch scratch;
   Process server({"env", "CUDA_VISIBLE_DEVICES=", Sibling("vernier-server"), "--backend", "cuda",
