@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdint>
 #include <cstdio>
 #include <filesystem>
 #include <span>
@@ -12,6 +13,7 @@
 
 #include "absl/strings/str_format.h"
 #include "client/internal/status_macros.h"
+#include "client/internal/text.h"
 
 namespace vernier::cli {
 
@@ -40,6 +42,13 @@ absl::Status OutputFile::Open(const std::string& path) {
   if (path.empty() || path == "-" || path == "/dev/stdout") {
     path_ = "standard output";
     return take(dup(STDOUT_FILENO));
+  }
+  // The shell has opened these, perhaps to append, so the file behind them is not replaced.
+  if (path == "/dev/stderr") return take(dup(STDERR_FILENO));
+  constexpr std::string_view kDescriptors = "/dev/fd/";
+  if (path.starts_with(kDescriptors)) {
+    const auto number = internal::ParseNumber<int64_t>(path.substr(kDescriptors.size()));
+    if (number && std::in_range<int>(*number)) return take(dup(static_cast<int>(*number)));
   }
   std::error_code error;
   const std::filesystem::file_status existing = std::filesystem::status(path, error);

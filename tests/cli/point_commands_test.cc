@@ -56,6 +56,12 @@ TEST_P(PointCommandTest, IntegerIdsKeepEveryDigit) {
               HasSubstr("ids: string"));
 }
 
+TEST_P(PointCommandTest, AFileThatTheShellOpenedIsNotReplaced) {
+  Out("echo 5 | vernier load s - && echo kept >log");
+  Out("vernier get s -o /dev/fd/3 3>>log && vernier get s -o /dev/stderr 2>>log");
+  EXPECT_EQ(folder().Read("log"), "kept\nid,x1\n0,5\nid,x1\n0,5\n");
+}
+
 TEST_P(PointCommandTest, ARequestIdMakesALoadSafeToRepeat) {
   const std::string load = "echo 5 | vernier load s - --append --request-id r && ";
   EXPECT_EQ(Out(load + load + "vernier get s"), "id,x1\n0,5\n");
