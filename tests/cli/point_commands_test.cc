@@ -114,6 +114,7 @@ TEST_P(PointCommandTest, TextThatASpreadsheetWouldRunIsMarked) {
   EXPECT_EQ(got.out, "id,x1\n'=1+1,0\n-5,1\n");
   EXPECT_THAT(got.err, HasSubstr("--verbatim"));
   EXPECT_EQ(Out("vernier get =s --verbatim"), "id,x1\n=1+1,0\n-5,1\n");
+  EXPECT_THAT(Out("vernier --verbatim describe =s"), HasSubstr("name: =s\n"));
   EXPECT_THAT(Out("vernier list"), HasSubstr("\n'=s,2"));
 }
 

@@ -86,10 +86,8 @@ std::vector<CommandSyntax> SetCommands(Arguments& arguments) {
           {.command = Command::kRemove,
            .name = "remove",
            .summary = "Delete points of a set",
-           .groups = {{"Arguments",
-                       Concatenate(SetAndIds(arguments),
-                                   {VerbatimFlag(arguments, "Take no ' off the ids of a file"),
-                                    RequestId(arguments), JsonFlag(arguments)})}},
+           .groups = {{"Arguments", Concatenate(SetAndIds(arguments),
+                                                {RequestId(arguments), JsonFlag(arguments)})}},
            .examples =
                {"vernier remove towns 00501 10001",
                 "vernier radius towns site.csv -r 5000 --union | vernier remove towns --ids -"}},

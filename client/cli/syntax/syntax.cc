@@ -77,6 +77,8 @@ FlagGroup CommonFlags(Arguments& arguments) {
             .variable = "VERNIER_ALLOW_CLEARTEXT_TOKEN"},
            {"--timeout", Real("SECONDS", arguments.timeout_seconds, 1e-6, 1e9),
             "Give up on a call that takes longer"},
+           {"--verbatim", Switch([&arguments] { arguments.text_style = TextStyle::kVerbatim; }),
+            "Put no ' before text that a spreadsheet would run, and take none off ids"},
            {"-q,--quiet", Switch(arguments.quiet), "Print only results and errors"}}};
 }
 
@@ -109,19 +111,12 @@ Flag TypeFlag(Arguments& arguments, const char* help) {
   return {"--dtype", OneOf("T", {"float32", "float64"}, arguments.dtype), help};
 }
 
-Flag VerbatimFlag(Arguments& arguments, const char* help) {
-  return {"--verbatim", Switch([&arguments] { arguments.text_style = TextStyle::kVerbatim; }),
-          help};
-}
-
 std::vector<Flag> FormatFlags(Arguments& arguments) {
-  return {
-      JsonFlag(arguments),
-      {.names = "--spreadsheet",
-       .value = Switch([&arguments] { arguments.text_style = TextStyle::kSpreadsheet; }),
-       .help = "Write CSV that keeps ids such as 00501 as text in a spreadsheet",
-       .excludes = {"--json", "--verbatim"}},
-      VerbatimFlag(arguments, "Put no ' before text that a spreadsheet would run as a formula")};
+  return {JsonFlag(arguments),
+          {.names = "--spreadsheet",
+           .value = Switch([&arguments] { arguments.text_style = TextStyle::kSpreadsheet; }),
+           .help = "Write CSV that keeps ids such as 00501 as text in a spreadsheet",
+           .excludes = {"--json", "--verbatim"}}};
 }
 
 FlagGroup OutputFlags(Arguments& arguments) {

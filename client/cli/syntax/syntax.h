@@ -24,7 +24,6 @@ CommandSyntax BenchCommand(Arguments& arguments);
 std::vector<Flag> Concatenate(std::vector<Flag> first, const std::vector<Flag>& second);
 
 Flag JsonFlag(Arguments& arguments);
-Flag VerbatimFlag(Arguments& arguments, const char* help);
 Flag MetricFlag(Arguments& arguments, const std::string& purpose);
 Flag PriorityFlag(Arguments& arguments);
 Flag TypeFlag(Arguments& arguments, const char* help);
