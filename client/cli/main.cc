@@ -17,6 +17,8 @@
 #include "client/cli/terminal.h"
 #include "client/cli/undo.h"
 #include "client/client.h"
+#include "grpc/support/log.h"
+#include "grpcpp/version_info.h"
 
 namespace vernier::cli {
 namespace {
@@ -54,8 +56,18 @@ int Report(const absl::Status& outcome, const std::string& advice = "", int fail
   return failure;
 }
 
+// Its log only repeats what a failure says.
+void SilenceGrpc() {
+  if (std::getenv("GRPC_VERBOSITY") != nullptr) return;
+  setenv("GRPC_VERBOSITY", "NONE", /*replace=*/0);
+#if GRPC_CPP_VERSION_MINOR < 65
+  // That comes too late for Debian's 1.51.
+  gpr_set_log_function([](gpr_log_func_args* /*record*/) {});
+#endif
+}
+
 int Main(const std::vector<std::string>& words) {
-  setenv("GRPC_VERBOSITY", "NONE", /*replace=*/0);  // Its log only repeats what a failure says.
+  SilenceGrpc();
   UndoOnInterrupt();
   std::signal(SIGPIPE, SIG_IGN);  // So that `| head` ends the command through its clean-up.
   if (words.size() == 2 && words[0] == kCompleteRequest) return Report(Print(Complete(words[1])));
