@@ -26,7 +26,7 @@ struct BackoffPolicy {
 
 // How the client and its servers know each other. The files may be replaced at any time: a new
 // token is sent within a second, and new certificates serve the next connection. If they cannot be
-// used, calls fail with FAILED_PRECONDITION.
+// read, calls fail with FAILED_PRECONDITION; if only TLS finds them wrong, with UNAVAILABLE.
 struct SecurityOptions {
   bool tls = false;         // Any of the next four turns it on too.
   std::string ca_file;      // PEM. Whom to trust, in place of the system's authorities.

@@ -102,7 +102,7 @@ void Fleet::Keep() {
 void Fleet::Refresh() {
   const bool routine = refreshes_++ % kRefreshesPerLookup == 0;
   std::vector<std::shared_ptr<Server>> probed = next_.readers;
-  if (candidates_.size() == 1) probed.push_back(next_.writer);
+  if (candidates_.size() == 1 || writer_found_) probed.push_back(next_.writer);
   // A machine that has gone silent fails no call for a long while, but it fails a probe.
   std::erase_if(probed, [&](const auto& server) {
     return server->health == kUp && (!routine || refreshes_ == 1);
