@@ -97,6 +97,7 @@ void CudaDevice::Order(const Ordering& all) {
   constexpr int kFirstFan = 128;
   constexpr int kFan = 16;
   static_assert(sizeof(Hit) == sizeof(Candidate));
+  if (all.most_kept == 0) return;
   const bool long_lists = all.expected > 3 * kSortedRun / 4;
   const bool binned = all.expected > kFirstFan;
   const Array<int32_t> done(*this, binned ? all.members.size : 0);

@@ -66,6 +66,11 @@ TEST_P(SizesTest, ManyQueries) {
   }
 }
 
+TEST_P(SizesTest, ALimitOfZeroOnlyCounts) {
+  const Problem problem = DrawProblem(random(), {}, test::Gaussian, {2000, 3, 24});
+  ExpectExact(problem, Goal::kListAndCount, Limits({0}));
+}
+
 TEST_P(SizesTest, SmallLimits) {
   std::vector<int64_t> limits(33);
   std::iota(limits.begin(), limits.end(), 1);
