@@ -43,7 +43,9 @@ absl::StatusOr<std::string> ReadPem(const std::string& path, const char* kind) {
   if (absl::StrContains(path, "-----BEGIN")) {
     return absl::FailedPreconditionError("give the path of a PEM file, and not its contents");
   }
-  VERNIER_ASSIGN_OR_RETURN(std::string text, ReadFile(path, path));
+  // An encoded key may have been put for its path.
+  const bool secret = absl::StrContains(kind, "KEY");
+  VERNIER_ASSIGN_OR_RETURN(std::string text, ReadFile(path, secret ? "the key file" : path));
   const size_t end = text.find("-----END ");
   if (end == std::string::npos || text.find(absl::StrCat(kind, "-----"), end) == text.npos) {
     return absl::FailedPreconditionError(absl::StrCat(path, " holds no ", kind, " in PEM form"));
