@@ -1,8 +1,8 @@
 // Each metric's step along an axis and its finish, on a vector of pairs, for each of Highway's
 // targets. metric/score.h is the definition, and takes over wherever a finish gives NaN.
 //
-// A fold has Step(sums, a, b, axis) and Distance(sums). One that is long also sets kLines to 1,
-// since it gains nothing by sharing its loads among several queries.
+// A fold has Step(sums, a, b, axis) and Distance(sums), which is never infinite. One that is long
+// also sets kLines to 1, since it gains nothing by sharing its loads among several queries.
 
 // Highway includes this once for each target.
 #if defined(VERNIER_KERNELS_CPU_FOLDS_INL_H_) == defined(HWY_TARGET_TOGGLE)
@@ -36,6 +36,11 @@ inline Vector All(double value) { return hn::Set(Doubles(), value); }
 inline Vector IfWithin(Vector value, double low, double high, Vector distance) {
   return hn::IfThenElse(hn::And(hn::Ge(value, All(low)), hn::Le(value, All(high))), distance,
                         hn::NaN(Doubles()));
+}
+
+// `distance` where `magnitude` is finite, and else NaN.
+inline Vector IfFinite(Vector magnitude, Vector distance) {
+  return hn::IfThenElse(hn::Le(magnitude, All(kGreatest)), distance, hn::NaN(Doubles()));
 }
 
 inline Vector IsNonZero(Vector value) { return hn::IfThenZeroElse(hn::Eq(value, All(0)), All(1)); }
@@ -105,7 +110,7 @@ struct SumFold : ShortFold {
   Sums Step(Sums sums, Vector a, Vector b, int axis) const {
     return {hn::Add(sums.first, hn::Abs(gap(a, b, axis))), sums.second};
   }
-  Vector Distance(Sums sums) const { return IfWithin(sums.first, 0, kGreatest, sums.first); }
+  Vector Distance(Sums sums) const { return IfFinite(sums.first, sums.first); }
 
   Gap gap;
 };
@@ -115,7 +120,7 @@ struct MaxFold : ShortFold {
   Sums Step(Sums sums, Vector a, Vector b, int axis) const {
     return {hn::Max(sums.first, hn::Abs(gap(a, b, axis))), sums.second};
   }
-  Vector Distance(Sums sums) const { return sums.first; }
+  Vector Distance(Sums sums) const { return IfFinite(sums.first, sums.first); }
 
   Gap gap;
 };
@@ -150,7 +155,7 @@ struct ProductsFold : ShortFold {
   }
   static Vector Distance(Sums sums) {
     // Adding 0 takes the sign from a sum that underflowed.
-    return IfWithin(sums.first, -kGreatest, kGreatest, hn::Add(sums.first, All(0)));
+    return IfFinite(hn::Abs(sums.first), hn::Add(sums.first, All(0)));
   }
 };
 
@@ -186,7 +191,7 @@ struct CanberraFold : LongFold {
     const Vector whole = hn::Add(hn::Abs(a), hn::Abs(b));
     return {hn::Add(sums.first, Ratio(hn::Abs(hn::Sub(a, b)), whole)), hn::Max(sums.second, whole)};
   }
-  static Vector Distance(Sums sums) { return IfWithin(sums.second, 0, kGreatest, sums.first); }
+  static Vector Distance(Sums sums) { return IfFinite(sums.second, sums.first); }
 };
 
 struct BrayCurtisFold : ShortFold {
@@ -195,7 +200,8 @@ struct BrayCurtisFold : ShortFold {
             hn::Add(sums.second, hn::Abs(hn::Add(a, b)))};
   }
   static Vector Distance(Sums sums) {
-    return IfWithin(hn::Max(sums.first, sums.second), 0, kGreatest, Ratio(sums.first, sums.second));
+    const Vector ratio = Ratio(sums.first, sums.second);
+    return IfFinite(hn::Add(ratio, sums.second), ratio);
   }
 };
 

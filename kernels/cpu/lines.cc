@@ -49,6 +49,7 @@ Array<double> SharesOfMembers(CpuDevice& device, const PairBlock& block) {
 struct Task {
   const PairBlock& block;
   absl::FunctionRef<void(const Line&)> take;
+  double* matrix;  // May be null.
   int64_t first_member;
   int64_t end_member;
   int32_t first_column;
@@ -68,6 +69,7 @@ struct Task {
     const auto strips = static_cast<int>(CeilDiv(columns, kStripColumns));
     const auto axes = std::make_unique_for_overwrite<StripAxis[]>(int64_t{strips} * width);
     WithType(block.points.type, [&]<typename T>(T) { Stage<T>(axes.get()); });
+    const Panel panel{axes.get(), strips, width};
 
     for (int64_t member = first_member; member < end_member; member += kLinesAtOnce) {
       const auto count = static_cast<int>(std::min<int64_t>(end_member - member, kLinesAtOnce));
@@ -76,11 +78,16 @@ struct Task {
         queries[i] = shares != nullptr ? shares + (member + i) * width : block.Query(member + i);
       }
       alignas(64) double distances[kLinesAtOnce * kMaxPanelColumns];
-      const bool sure = kernels::Measure(block.batch.formula, std::span(queries).first(count),
-                                         {axes.get(), strips, width}, distances);
+      const bool in_place =
+          matrix != nullptr && count == kLinesAtOnce && columns % kStripColumns == 0;
+      const LineRoom room =
+          in_place ? LineRoom{matrix + member * block.columns() + first_column, block.columns()}
+                   : LineRoom{distances, strips * kStripColumns};
+      const bool sure =
+          kernels::Measure(block.batch.formula, std::span(queries).first(count), panel, room);
+      if (sure && in_place) continue;
       for (int i = 0; i < count; ++i) {
-        const Line line{member + i, first_column,
-                        std::span(distances).subspan(i * strips * kStripColumns, columns)};
+        const Line line{member + i, first_column, std::span(room.first + i * room.stride, columns)};
         if (!sure) ScoreDoubtful(line);
         take(line);
       }
@@ -121,6 +128,12 @@ int PanelColumns(int width) { return std::clamp(2048 / width / 64 * 64, 64, kMax
 
 void ForEachLine(CpuDevice& device, const PairBlock& block,
                  absl::FunctionRef<void(const Line&)> take) {
+  ForEachLine(device, block, nullptr, take);
+}
+
+void ForEachLine(CpuDevice& device, const PairBlock& block,
+                 double* matrix,  // NOLINT(readability-non-const-parameter)
+                 absl::FunctionRef<void(const Line&)> take) {
   const bool measured = block.rough && CanMeasure(block.batch.formula, block.batch.width);
   const Array<double> shares = measured ? SharesOfMembers(device, block) : Array<double>();
   const int columns = PanelColumns(block.batch.width);
@@ -132,6 +145,7 @@ void ForEachLine(CpuDevice& device, const PairBlock& block,
     const auto column = static_cast<int32_t>(i % panels * columns);
     const Task task{.block = block,
                     .take = take,
+                    .matrix = matrix,
                     .first_member = member,
                     .end_member = std::min<int64_t>(member + members, block.members.size),
                     .first_column = column,

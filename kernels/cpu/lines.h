@@ -25,6 +25,11 @@ int PanelColumns(int width);
 void ForEachLine(CpuDevice& device, const PairBlock& block,
                  absl::FunctionRef<void(const Line&)> take);
 
+// The same, for a `take` that would copy its line to `matrix`, which is [member][column]. Lines of
+// finite distances may be written there instead of being taken.
+void ForEachLine(CpuDevice& device, const PairBlock& block, double* matrix,
+                 absl::FunctionRef<void(const Line&)> take);
+
 // Writes the line's scores.
 void ScoreLine(const PairBlock& block, const Line& line);
 

@@ -77,23 +77,24 @@ struct Lines {
   HWY_NOINLINE HWY_FLATTEN bool By(const Steps steps) const {
     using Tile = RegisterTile<Steps::kLines>;
     const int columns = panel.strips * kStripColumns;
-    auto doubtful = hn::FirstN(Doubles(), 0);
+    const auto [distances, stride] = room;
+    Vector total = All(0);  // Keeps any NaN.
     for (int line = 0; line < count; line += Steps::kLines) {
       for (int column = 0; column < columns; column += kVectors * kVectorColumns) {
         Tile tile(queries + line, panel.axes + column / kStripColumns * panel.width,
                   column % kStripColumns);
         TakeAxes(steps, panel.width, tile);
-        double* out = distances + line * columns + column;
+        double* out = distances + line * stride + column;
 #pragma GCC unroll 8
         for (int i = 0; i < Tile::kSize; ++i) {
           const Vector distance = steps.Distance(tile.sums[i]);
-          doubtful = hn::Or(doubtful, hn::IsNaN(distance));
+          total = hn::Add(total, distance);
           hn::StoreU(distance, Doubles(),
-                     out + i / kVectors * columns + i % kVectors * kVectorColumns);
+                     out + i / kVectors * stride + i % kVectors * kVectorColumns);
         }
       }
     }
-    return hn::AllFalse(Doubles(), doubtful);
+    return hn::AllFalse(Doubles(), hn::IsNaN(total));
   }
 
   template <typename Gap>
@@ -107,12 +108,12 @@ struct Lines {
   const double* queries[kLinesAtOnce];  // Those from `count` on repeat the last.
   int count;
   Panel panel;
-  double* distances;
+  LineRoom room;
 };
 
 bool Measure(const Formula& formula, std::span<const double* const> queries, const Panel& panel,
-             double* distances) {  // NOLINT(readability-non-const-parameter): Lines writes.
-  Lines lines{{}, static_cast<int>(queries.size()), panel, distances};
+             LineRoom room) {
+  Lines lines{{}, static_cast<int>(queries.size()), panel, room};
   for (int i = 0; i < kLinesAtOnce; ++i) lines.queries[i] = queries[std::min(i, lines.count - 1)];
   switch (formula.fold) {
     case Fold::kProducts:
@@ -156,8 +157,8 @@ bool CanMeasure(const Formula& formula, int width) {
 }
 
 bool Measure(const Formula& formula, std::span<const double* const> queries, const Panel& panel,
-             double* distances) {
-  return HWY_DYNAMIC_DISPATCH(Measure)(formula, queries, panel, distances);
+             LineRoom room) {
+  return HWY_DYNAMIC_DISPATCH(Measure)(formula, queries, panel, room);
 }
 
 }  // namespace vernier::kernels

@@ -1,6 +1,7 @@
 // The inner loops of direct tiles on the CPU: a few queries against a panel of columns, in float64.
 #pragma once
 
+#include <cstdint>
 #include <span>
 
 #include "kernels/metric/formula.h"
@@ -25,10 +26,16 @@ struct Panel {
 // Whether Measure keeps its tolerance for rows of this width.
 bool CanMeasure(const Formula& formula, int width);
 
-// Writes a line of strips * kStripColumns distances for each of up to kLinesAtOnce queries. There
-// must be room for that many lines. A distance is within 1e-12 of the score, as tile/pairs.h has
-// it, and depends only on its two rows. Where that is in doubt it is NaN, and the result is false.
+// For kLinesAtOnce lines of distances, however few are asked for.
+struct LineRoom {
+  double* first;
+  int64_t stride;
+};
+
+// Writes a line of strips * kStripColumns distances for each of up to kLinesAtOnce queries. A
+// distance is finite, is within 1e-12 of the score as tile/pairs.h has it, and depends only on its
+// two rows. Where that is in doubt it is NaN, and the result is false.
 bool Measure(const Formula& formula, std::span<const double* const> queries, const Panel& panel,
-             double* distances);
+             LineRoom room);
 
 }  // namespace vernier::kernels

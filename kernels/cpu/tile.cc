@@ -73,7 +73,9 @@ Answers CpuDevice::SearchDirect(const Target& target, const Batch& batch,
 }
 
 void CpuDevice::WriteBlock(const PairBlock& block, PointsView /*around*/, const Entries& entries) {
-  ForEachPair(*this, block, entries);
+  const bool plain = entries.form.type == DataType::kFloat64 && !entries.form.similarity;
+  ForEachLine(*this, block, plain ? reinterpret_cast<double*>(entries.out) : nullptr,
+              [&](const Line& line) { Vectorized([&] { Deliver(entries, line); }); });
 }
 
 void CpuDevice::WriteLongRows(PointsView rows, PointsView columns, const Formula& formula,
