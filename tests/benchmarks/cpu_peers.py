@@ -70,7 +70,7 @@ def flat(case: Case) -> Call | None:
 
 
 def build_tree(points: NDArray[np.float64]) -> Any:
-    """These options halve the time to build, and on uniform points cost a search nothing."""
+    """These options are its quickest to build, and suit uniform points."""
     return cKDTree(points, balanced_tree=False, compact_nodes=False)
 
 
@@ -99,14 +99,17 @@ def matrix(case: Case) -> Call:
         "seuclidean": {"V": np.full(case.dim, 2.0)},
         "mahalanobis": {"VI": np.eye(case.dim) + 1},
     }
+    options = parameters.get(case.name, {})
     blocks = np.array_split(points[case.rows :], CORES)
+    # Like Vernier, it writes to memory that it has used before.
+    outs = np.array_split(np.empty((case.queries, case.rows)), CORES)
 
-    def measure(block: NDArray[Any]) -> NDArray[np.float64]:
-        distances = cdist(block, points[: case.rows], case.name, **parameters.get(case.name, {}))
-        return distances.sum(axis=1) if case.family == "sums" else distances
+    def measure(block: NDArray[Any], out: NDArray[np.float64]) -> NDArray[Any]:
+        cdist(block, points[: case.rows], case.name, out=out, **options)
+        return out.sum(axis=1) if case.family == "sums" else out
 
     pool = ThreadPoolExecutor(CORES)
-    return lambda: list(pool.map(measure, blocks))
+    return lambda: list(pool.map(measure, blocks, outs))
 
 
 PEERS: dict[str, tuple[str, Callable[[Case], Call | None]]] = {
