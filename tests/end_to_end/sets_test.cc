@@ -30,17 +30,19 @@ constexpr char kOneRow[] = "points { dimension: 1 float32: 9 }";
 TEST_P(SetsTest, CreatesDescribesListsAndDeletes) {
   EXPECT_THAT(call().ListNames(), IsEmpty());
   const SetResult created = call().Create("name: 'b/../c' schema { dimension: 3 }");
-  EXPECT_EQ(created.set.SerializeAsString(), Parse<v1::PointSet>(R"pb(
-                                               name: 'b/../c'
-                                               version: 1
-                                               schema {
-                                                 dimension: 3
-                                                 data_type: DATA_TYPE_FLOAT64
-                                                 metrics { kind: 1 }
-                                                 id_type: ID_TYPE_INT64
-                                               }
-                                             )pb")
-                                                 .SerializeAsString());
+  auto expected = Parse<v1::PointSet>(R"pb(
+    name: 'b/../c'
+    version: 1
+    schema {
+      dimension: 3
+      data_type: DATA_TYPE_FLOAT64
+      metrics { kind: 1 }
+      id_type: ID_TYPE_INT64
+    }
+  )pb");
+  EXPECT_NE(created.set.uid(), 0);
+  expected.set_uid(created.set.uid());
+  EXPECT_EQ(created.set.SerializeAsString(), expected.SerializeAsString());
   EXPECT_THAT(call().Create("name: 'b/../c' schema { dimension: 1 }"),
               FailsWith(grpc::ALREADY_EXISTS, "SET_EXISTS", "b/../c"));
 
