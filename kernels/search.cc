@@ -48,10 +48,9 @@ std::vector<Reach> InRows(std::span<const Reach> reaches, const RowIds& ids) {
 // One batch's search of one set.
 class SetSearch {
  public:
-  SetSearch(Device& device, const Metric& metric, const Scoring& scoring, const Batch& batch,
+  SetSearch(Device& device, const Scoring& scoring, const Batch& batch,
             std::span<const Reach> reaches, const Denials& denials)
       : device_(device),
-        metric_(metric),
         scoring_(scoring),
         batch_(batch),
         reaches_(reaches),
@@ -188,7 +187,6 @@ class SetSearch {
   }
 
   Device& device_;
-  const Metric& metric_;
   const Scoring& scoring_;
   const Batch& batch_;
   std::span<const Reach> reaches_;
@@ -210,7 +208,7 @@ SetAnswers SearchSet(Device& device, std::span<const LiveSegment> set, const Met
   for (const LiveSegment& part : set) rows += part.segment->rows();
   batch.reaches = Summarize(reaches, rows);
   const Array<Reach> each = Upload(device, reaches, batch.reaches);
-  return SetSearch(device, metric, scoring, batch, reaches, denials).Run(set);
+  return SetSearch(device, scoring, batch, reaches, denials).Run(set);
 }
 
 }  // namespace vernier::kernels

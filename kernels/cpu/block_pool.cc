@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <new>
+#include <ranges>
 
 namespace vernier::kernels {
 namespace {
@@ -42,7 +43,8 @@ void* BlockPool::Allocate(size_t bytes) {
 void BlockPool::Free(void* data) noexcept {
   Block* block = static_cast<Block*>(data) - 1;
   if (block->bytes < kLeastKept || block->bytes > most_spare_ / 2) {
-    return ::operator delete(block, kCacheLine);
+    ::operator delete(block, kCacheLine);
+    return;
   }
   const std::lock_guard lock(mutex_);
   KeepAtMost(most_spare_ - block->bytes);
@@ -63,7 +65,7 @@ size_t BlockPool::spare_bytes() const {
 // The array may live long, and its budget counts only what it asked for. So the fit must be close.
 BlockPool::Block* BlockPool::TakeSpare(size_t bytes) {
   const std::lock_guard lock(mutex_);
-  const auto newest = std::find_if(spare_.rbegin(), spare_.rend(), [&](const Block* block) {
+  const auto newest = std::ranges::find_if(spare_ | std::views::reverse, [&](const Block* block) {
     return block->bytes >= bytes && block->bytes - bytes <= bytes / 8;
   });
   if (newest == spare_.rend()) return nullptr;

@@ -5,11 +5,11 @@
 // also sets kLines to 1, since it gains nothing by sharing its loads among several queries.
 
 // Highway includes this once for each target.
-#if defined(VERNIER_KERNELS_CPU_FOLDS_INL_H_) == defined(HWY_TARGET_TOGGLE)
-#ifdef VERNIER_KERNELS_CPU_FOLDS_INL_H_
-#undef VERNIER_KERNELS_CPU_FOLDS_INL_H_
+#if defined(VERNIER_KERNELS_CPU_FOLDS_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef VERNIER_KERNELS_CPU_FOLDS_INL_H
+#undef VERNIER_KERNELS_CPU_FOLDS_INL_H
 #else
-#define VERNIER_KERNELS_CPU_FOLDS_INL_H_
+#define VERNIER_KERNELS_CPU_FOLDS_INL_H
 #endif
 
 #include <hwy/contrib/math/math-inl.h>

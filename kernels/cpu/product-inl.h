@@ -12,11 +12,11 @@
 // an add. Halves are widened to float32, which gives 16 with AVX-512 and 8 with AVX2.
 
 // Highway includes this once for each target.
-#if defined(VERNIER_KERNELS_CPU_PRODUCT_INL_H_) == defined(HWY_TARGET_TOGGLE)
-#ifdef VERNIER_KERNELS_CPU_PRODUCT_INL_H_
-#undef VERNIER_KERNELS_CPU_PRODUCT_INL_H_
+#if defined(VERNIER_KERNELS_CPU_PRODUCT_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef VERNIER_KERNELS_CPU_PRODUCT_INL_H
+#undef VERNIER_KERNELS_CPU_PRODUCT_INL_H
 #else
-#define VERNIER_KERNELS_CPU_PRODUCT_INL_H_
+#define VERNIER_KERNELS_CPU_PRODUCT_INL_H
 #endif
 
 #include <hwy/highway.h>

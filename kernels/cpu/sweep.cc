@@ -128,7 +128,10 @@ class Sweeper {
   }
 
   void Sift(int query, int32_t tile, const TileHeader& header, const float* products) const {
-    if (job_.bounds()) return Bound(job_, first_ + query, tile, products);
+    if (job_.bounds()) {
+      Bound(job_, first_ + query, tile, products);
+      return;
+    }
     const float least = gates_[query].LeastProduct(header);
     if (!AreUnder<kTileRows>(products, least)) Collect(job_, first_ + query, tile, products, least);
   }
@@ -143,9 +146,15 @@ class Sweeper {
 };
 
 void Sweep(const ScanJob& job, const SweepTask& task) {
-  if (job.code == Code::kHalf) return Sweeper<HalfMultiplier>(job, task).Run();
+  if (job.code == Code::kHalf) {
+    Sweeper<HalfMultiplier>(job, task).Run();
+    return;
+  }
 #if HWY_TARGET == HWY_AVX3
-  if (VnniMultiplier::IsSupported()) return Sweeper<VnniMultiplier>(job, task).Run();
+  if (VnniMultiplier::IsSupported()) {
+    Sweeper<VnniMultiplier>(job, task).Run();
+    return;
+  }
 #endif
   Sweeper<ByteMultiplier>(job, task).Run();
 }

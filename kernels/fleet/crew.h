@@ -20,8 +20,9 @@ namespace vernier::kernels {
 // For a body of Crew::ForEach to leave its result.
 template <typename T>
 absl::Status Assign(T& to, absl::StatusOr<T> from) {
-  if (from.ok()) to = *std::move(from);
-  return from.status();
+  if (!from.ok()) return from.status();
+  to = *std::move(from);
+  return absl::OkStatus();
 }
 
 // It keeps as many threads as have been needed at once, so a search never waits behind a load.

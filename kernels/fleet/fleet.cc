@@ -129,7 +129,7 @@ absl::StatusOr<SharedSegment> Fleet::Build(const std::shared_ptr<Site>& site, Po
   for (const Stripe& stripe : site->stripes) {
     shards.push_back({stripe, Replicas<Segment>(devices_.size())});
   }
-  const absl::Status status = ForEachCopy(shards, [&](size_t index, int device) {
+  absl::Status status = ForEachCopy(shards, [&](size_t index, int device) {
     Shard& shard = shards[index];
     SegmentOptions own = whole;
     own.shared_ids = whole.shared_ids->Slice(shard.first, shard.rows);
@@ -229,7 +229,7 @@ absl::StatusOr<SharedSegment> Fleet::GatherOn(int device, std::span<const ShardR
 absl::StatusOr<SharedBitmap> Fleet::LoadBitmap(const Segment& segment, RowMask mask) {
   const std::span<const Shard> shards = segment.shards();
   std::vector parts(shards.size(), Replicas<Bitmap>(devices_.size()));
-  const absl::Status status = ForEachCopy(shards, [&](size_t index, int device) {
+  absl::Status status = ForEachCopy(shards, [&](size_t index, int device) {
     const Shard& shard = shards[index];
     const auto words =
         mask.words().subspan(shard.first / kShardStep, CeilDiv(shard.rows, kShardStep));

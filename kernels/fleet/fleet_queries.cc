@@ -113,7 +113,7 @@ absl::StatusOr<SearchResult> Fleet::Search(const SearchRequest& request) {
   if (absl::Status sent = Broadcast(queries, DevicesOf(turns), storage); !sent.ok()) return sent;
 
   std::vector<SearchResult> parts(turns.size());
-  const absl::Status status = crew_.ForEach(turns.size(), [&](size_t i) {
+  absl::Status status = crew_.ForEach(turns.size(), [&](size_t i) {
     SearchRequest part = request;
     part.queries = queries;
     std::vector<QueryRows> picked;
@@ -180,7 +180,7 @@ absl::StatusOr<ReduceResult> Fleet::Reduce(const ReduceRequest& request) {
   if (absl::Status sent = Broadcast({&rows, 1}, DevicesOf(turns), storage); !sent.ok()) return sent;
 
   std::vector<ReduceResult> parts(turns.size());
-  const absl::Status status = crew_.ForEach(turns.size(), [&](size_t i) {
+  absl::Status status = crew_.ForEach(turns.size(), [&](size_t i) {
     const int device = turns[i].device();
     const std::vector<LiveSegment> set = dealt.On(device, dealt.hands()[i], request.set);
     ReduceRequest part = request;

@@ -135,7 +135,9 @@ struct SetSteps : PlainSteps {
 
   VERNIER_INLINE double Finished(Finish /*none*/, double sum) const {
     const auto digits = static_cast<uint32_t>(sum / kBase);
-    return SetRatio(fold, digits % kBase, digits / kBase);
+    const int64_t in_one = digits % kBase;
+    const int64_t in_both = digits / kBase;
+    return SetRatio(fold, in_one, in_both);
   }
 
   Fold fold;
