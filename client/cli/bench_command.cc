@@ -88,6 +88,20 @@ absl::StatusOr<std::vector<bench::Scenario>> ScenariosOf(const Arguments& argume
   return std::vector<bench::Scenario>{{"custom", custom}};
 }
 
+// The result always has a seed.
+absl::StatusOr<bench::Options> BenchOptionsOf(const Client& client, const Arguments& arguments) {
+  bench::Options options = arguments.bench;
+  if (!options.seed) options.seed = std::random_device()();
+  if (!arguments.set.empty() && options.checks > 0) {
+    VERNIER_ASSIGN_OR_RETURN(const SetInfo set, client.GetSet(SetName(arguments)));
+    if (set.schema.id_type == IdType::kString) {
+      Note(arguments, "the set has string ids, so no answers are checked");
+      options.checks = 0;
+    }
+  }
+  return options;
+}
+
 }  // namespace
 
 absl::Status Bench(const Client& client, const Arguments& arguments) {
@@ -101,15 +115,7 @@ absl::Status Bench(const Client& client, const Arguments& arguments) {
   if (!HasReplicas(arguments)) VERNIER_RETURN_IF_ERROR(server.status());
   const std::string device = server.ok() ? server->device : "replicas";
 
-  bench::Options options = arguments.bench;
-  if (!options.seed) options.seed = std::random_device()();
-  if (!arguments.set.empty() && options.checks > 0) {
-    VERNIER_ASSIGN_OR_RETURN(const SetInfo set, client.GetSet(SetName(arguments)));
-    if (set.schema.id_type == IdType::kString) {
-      Note(arguments, "the set has string ids, so no answers are checked");
-      options.checks = 0;
-    }
-  }
+  VERNIER_ASSIGN_OR_RETURN(const bench::Options options, BenchOptionsOf(client, arguments));
   bench::Report report;
   report.set_seed(*options.seed);
   report.set_device(device);

@@ -113,11 +113,15 @@ void Output::PutSpelt(std::string_view value) {
 }
 
 void Output::PutText(std::string_view text) {
-  if (is_json()) return PutSpelt(JsonString(text));
+  if (is_json()) {
+    PutSpelt(JsonString(text));
+    return;
+  }
   if (is_npy()) {
     std::string padded(text);
     padded.resize(kTextBytes);
-    return PutSpelt(padded);
+    PutSpelt(padded);
+    return;
   }
   if (arguments_.text_style == TextStyle::kGuarded) {
     if (LooksLikeFormula(text)) {
@@ -131,15 +135,24 @@ void Output::PutText(std::string_view text) {
 }
 
 void Output::PutTexts(std::span<const std::string> texts, std::string_view separator) {
-  if (is_json()) return PutSpelt(absl::StrFormat("[%s]", internal::Join(texts, ",", JsonString)));
-  PutText(internal::Join(texts, separator));
+  if (is_json()) {
+    PutSpelt(absl::StrFormat("[%s]", internal::Join(texts, ",", JsonString)));
+  } else {
+    PutText(internal::Join(texts, separator));
+  }
 }
 
 void Output::PutId(int64_t number, std::string_view text) {
-  if (!text.empty()) return PutText(text);
+  if (!text.empty()) {
+    PutText(text);
+    return;
+  }
   const bool is_long = number > kLongestPlainNumber || number < -kLongestPlainNumber;
   if (is_long && format_ == Format::kCsv) {
-    if (arguments_.text_style == TextStyle::kSpreadsheet) return PutText(std::to_string(number));
+    if (arguments_.text_style == TextStyle::kSpreadsheet) {
+      PutText(std::to_string(number));
+      return;
+    }
     if (arguments_.text_style == TextStyle::kGuarded && file_.is_regular() && !warned_of_digits_) {
       WarnOnce(warned_of_digits_, std::to_string(number), kDigitsWarning);
     }

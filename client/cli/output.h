@@ -91,9 +91,11 @@ class Output {
   bool is_json() const { return format_ == Format::kJson || format_ == Format::kJsonLines; }
 
   void BeforeValue() {
-    if (left_ == 0) return StartRun();
-    if (is_npy()) return;
-    file_.WriteInPlace(1, [](char* next) { return std::fill_n(next, 1, ','); });
+    if (left_ == 0) {
+      StartRun();
+    } else if (!is_npy()) {
+      file_.WriteInPlace(1, [](char* next) { return std::fill_n(next, 1, ','); });
+    }
   }
   void AfterValue() {
     if (--left_ == 0 && next_run_ == runs_.size()) EndRow();

@@ -61,7 +61,7 @@ std::vector<std::string> SplitAddresses(std::string_view list) {
   std::vector<std::string> addresses = Split(list, ',');
   std::erase(addresses, "");
   const auto has_colon = [](const std::string& address) {
-    return address.find(':') != address.npos;
+    return address.find(':') != std::string::npos;
   };
   // The first two are lists that gRPC reads, and the last is a path with a comma.
   if (addresses.empty() || list.starts_with("ipv4:") || list.starts_with("ipv6:") ||

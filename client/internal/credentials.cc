@@ -26,7 +26,8 @@ absl::StatusOr<std::string> ReadFile(const std::string& path, const std::string&
                                                            std::fclose);
   std::string text;
   char block[4096];
-  while (in && text.size() <= kMaxFileBytes && !std::feof(in.get()) && !std::ferror(in.get())) {
+  while (in && text.size() <= kMaxFileBytes && std::feof(in.get()) == 0 &&
+         std::ferror(in.get()) == 0) {
     text.append(block, std::fread(block, 1, sizeof(block), in.get()));
   }
   if (!in || std::ferror(in.get()) != 0) {
@@ -47,7 +48,8 @@ absl::StatusOr<std::string> ReadPem(const std::string& path, const char* kind) {
   const bool secret = absl::StrContains(kind, "KEY");
   VERNIER_ASSIGN_OR_RETURN(std::string text, ReadFile(path, secret ? "the key file" : path));
   const size_t end = text.find("-----END ");
-  if (end == std::string::npos || text.find(absl::StrCat(kind, "-----"), end) == text.npos) {
+  if (end == std::string::npos ||
+      text.find(absl::StrCat(kind, "-----"), end) == std::string::npos) {
     return absl::FailedPreconditionError(absl::StrCat(path, " holds no ", kind, " in PEM form"));
   }
   if (absl::StrContains(text, " ENCRYPTED PRIVATE") || absl::StrContains(text, ",ENCRYPTED")) {

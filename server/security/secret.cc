@@ -42,7 +42,7 @@ absl::StatusOr<std::string> ReadFile(const Secret::File& file) {
 absl::Status Secret::Load() {
   seen_ = Read();
   const absl::Status status = Try();
-  if (status.ok()) return status;
+  if (status.ok()) return absl::OkStatus();
   return absl::InvalidArgumentError(
       absl::StrCat("Cannot use ", Flags(), ": ", status.message(), "."));
 }

@@ -33,9 +33,9 @@ std::string_view BearerOf(std::string_view header) {
 
 Tokens::Digest Tokens::DigestOf(std::string_view token) {
   // EVP_sha256() would be looked up, under a lock, for every call.
-  static const EVP_MD* const kSha256 = EVP_MD_fetch(nullptr, "SHA256", nullptr);
+  static const EVP_MD* const sha256 = EVP_MD_fetch(nullptr, "SHA256", nullptr);
   Digest digest;
-  if (EVP_Digest(token.data(), token.size(), digest.data(), nullptr, kSha256, nullptr) != 1) {
+  if (EVP_Digest(token.data(), token.size(), digest.data(), nullptr, sha256, nullptr) != 1) {
     throw std::bad_alloc();
   }
   return digest;

@@ -2,6 +2,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tests/cli/shell.h"
@@ -122,8 +123,8 @@ TEST_P(PointCommandTest, MarkedIdsFindTheirPointsAgain) {
   folder().Write("a.csv", "id,x\n@ann,0\n'@ann,1\n'bob,2\n");
   Out("vernier load s a.csv --id-column id");
   for (const std::string flag : {"", " --verbatim"}) {
-    EXPECT_EQ(Out("vernier radius s -r 9 --union" + flag + " >ids; vernier get s --ids ids --json" +
-                  flag),
+    EXPECT_EQ(Out(absl::StrCat("vernier radius s -r 9 --union", flag,
+                               " >ids; vernier get s --ids ids --json", flag)),
               Out("vernier get s --json"));
   }
   EXPECT_THAT(Run("vernier radius s -r 9 --union | vernier remove s --ids -").err,
@@ -144,7 +145,7 @@ TEST_P(PointCommandTest, ASpreadsheetGetsFormulasThatGiveTheText) {
   EXPECT_THAT(Run("vernier get s 00501 -o out.csv").err, HasSubstr("--spreadsheet"));
   EXPECT_EQ(Out("vernier get s 00501 2>&1 | cat"), "id,x1\n00501,0.5\n");
 
-  Out("printf 'id,x\\n99999999999,0\\n100000000000,1\\n' | vernier load t - --id-column id");
+  Out(R"(printf 'id,x\n99999999999,0\n100000000000,1\n' | vernier load t - --id-column id)");
   EXPECT_EQ(Out("vernier get t --spreadsheet"),
             "\ufeffid,x1\n99999999999,0\n\"=\"\"100000000000\"\"\",1\n");
 }

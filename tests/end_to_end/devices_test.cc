@@ -162,8 +162,7 @@ TEST_P(DevicesTest, ConcurrentCallersEachGetTheirOwnAnswer) {
 
 TEST_P(DevicesTest, ASetThatOneDeviceRefusesFitsOnFour) {
   const PointSet points = Generate(Gaussian, kFloat32, 20'000, 16, 1);
-  v1::WritePointsRequest write =
-      Parse<v1::WritePointsRequest>("header { set: 'wide' } commit { row_count: 20000 }");
+  auto write = Parse<v1::WritePointsRequest>("header { set: 'wide' } commit { row_count: 20000 }");
   *write.mutable_points() = ToPoints(points);
   Start({.memory_bytes = 1'500'000});
   ASSERT_THAT(many().Create("name: 'wide' schema { dimension: 16 data_type: DATA_TYPE_FLOAT32 "

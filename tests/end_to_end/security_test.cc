@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "google/protobuf/descriptor.h"
 #include "grpcpp/generic/generic_stub.h"
 #include "grpcpp/grpcpp.h"
@@ -103,7 +104,7 @@ class SecurityTest : public ::testing::Test {
   void Mount(const Files& files) {
     const std::string folder = ".." + std::to_string(++mounts_);
     std::filesystem::create_directory(scratch_.path() / folder);
-    for (const auto& [name, text] : files) scratch_.Write(folder + "/" + name, text);
+    for (const auto& [name, text] : files) scratch_.Write(absl::StrCat(folder, "/", name), text);
     std::filesystem::create_directory_symlink(folder, scratch_.path() / "..next");
     std::filesystem::rename(scratch_.path() / "..next", scratch_.path() / "..data");
   }

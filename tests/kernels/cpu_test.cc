@@ -46,6 +46,7 @@ class CpuTest : public TrialTest {
     const PointsView queries = problem.queries.view();
     const int64_t columns = problem.points.rows();
     std::vector<test::Truth> truths;
+    truths.reserve(queries.rows * columns);
     for (int64_t i = 0; i < queries.rows * columns; ++i) {
       truths.push_back(
           test::TrueDistance(problem.space, queries, i / columns, problem.points, i % columns));

@@ -48,6 +48,7 @@ TEST(ClusterTest, ReadersGiveTheWritersBitsThroughRewritesOfItsFiles) {
   const Cluster cluster;
   const Client writer(cluster.writer());
   std::vector<int64_t> ids;
+  ids.reserve(1000);
   for (int64_t id = 0; id < 1000; ++id) ids.push_back(3 * id);
   for (int round = 0; round < 10; ++round) {
     if (round == 7) {

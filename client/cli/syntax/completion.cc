@@ -74,7 +74,8 @@ std::vector<std::string> SplitWords(std::string_view line) {
   for (size_t i = 0; i < line.size(); ++i) {
     const char c = line[i];
     if (c == '\\' && quote != '\'') {
-      if (++i < line.size() && line[i] != '\n') words.back() += line[i];
+      ++i;
+      if (i < line.size() && line[i] != '\n') words.back() += line[i];
     } else if (quote == 0 ? c == '"' || c == '\'' : c == quote) {
       quote = quote == 0 ? c : '\0';
     } else if (quote != 0 || (c != ' ' && c != '\t' && c != '\n')) {
@@ -147,9 +148,8 @@ class Offers {
 
     const bool marked = typed_.substr(start).starts_with('@');
     if (!value.sets || (flag.names == "QUERIES" && !marked)) return;
-    for (const std::string& name : SetNames(reading.connection)) {
-      Add(before + (marked ? "@" : "") + name);
-    }
+    const std::string prefix = before + (marked ? "@" : "");
+    for (const std::string& name : SetNames(reading.connection)) Add(prefix + name);
   }
 
   std::string Text() const { return (files_ ? "files\n" : "words\n") + typed_ + "\n" + lines_; }

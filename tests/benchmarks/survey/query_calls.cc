@@ -18,6 +18,7 @@ constexpr double kHitBytes = 16;
 
 std::vector<kernels::Neighbor> ListOf(const NeighborList& list) {
   std::vector<kernels::Neighbor> neighbors;
+  neighbors.reserve(list.size());
   for (size_t i = 0; i < list.size(); ++i) neighbors.push_back({list.distances[i], list.ids[i]});
   return neighbors;
 }
@@ -93,11 +94,13 @@ Outcome Streamed(const Scene& scene) {
 
 Outcome Pipelined(const Scene& scene) {
   std::vector<Client::Future<NeighborTable>> futures;
+  futures.reserve(scene.queries.rows());
   for (int64_t i = 0; i < scene.queries.rows(); ++i) {
     futures.push_back(
         scene.pipelined.NearestAsync(kSet, scene.queries.Slice(i, 1), {.k = scene.reach.limit}));
   }
   std::vector<NeighborTable> tables;
+  tables.reserve(futures.size());
   for (auto& future : futures) tables.push_back(Must(future.get()));
   const auto hits = static_cast<double>(scene.reach.limit);
   return {{.serial = SizeOf(scene.queries) + static_cast<double>(tables.size()) * hits * kHitBytes},
@@ -157,7 +160,7 @@ Outcome PairCounts(const Scene& scene) {
           static_cast<double>(pairs[0]) / static_cast<double>(scene.queries.rows())};
 }
 
-Call Matrix(MatrixOptions options) {
+Call Matrix(const MatrixOptions& options) {
   // It outlasts a call, so that only the first pays for its pages.
   const auto entries = std::make_shared<std::vector<float>>();
   return [=](const Scene& scene) -> Outcome {

@@ -77,6 +77,7 @@ double Service::RadiusFor(int64_t hits, PointsView queries) const {
   const PointsView few = queries.Slice(0, std::min<int64_t>(queries.rows(), 9));
   const NeighborTable table = Must(client_.NearestTable(kSet, few, {.k = hits}));
   std::vector<double> radii;
+  radii.reserve(table.size());
   for (int64_t i = 0; i < table.size(); ++i) radii.push_back(table[i].distances.back());
   std::ranges::sort(radii);
   return radii[radii.size() / 2];

@@ -59,6 +59,7 @@ Outcome WriteNamed(const Scene& scene) {
   Schema schema = scene.schema;
   schema.id_type = IdType::kString;
   std::vector<std::string> ids;
+  ids.reserve(scene.queries.rows());
   for (int64_t i = 0; i < scene.queries.rows(); ++i) ids.push_back(absl::StrCat("doc-", i));
   return Fill(scene, schema, {scene.queries, ids});
 }
@@ -84,6 +85,7 @@ Outcome Upsert(const Scene& scene) {
   const int64_t deleted = Must(scene.client.DeletePoints(kSet, ids)).deleted_count;
   const std::vector<Labels> label = {{kLabel}};
   std::vector<WriteBatch> batches;
+  batches.reserve(ids.size());
   for (const int64_t& id : ids)
     batches.push_back({scene.points.Slice(id, 1), std::span(&id, 1), label});
   const int64_t points = Must(scene.client.Write(kSet, batches)).set.point_count;
