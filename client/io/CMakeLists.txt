@@ -26,6 +26,13 @@ target_link_libraries(vernier_io
   PUBLIC absl::status absl::statusor
   PRIVATE absl::flat_hash_map absl::str_format absl::strings)
 
+# A prefix such as conda's brings GNU libiconv, whose header hides the C library's. FindIconv would
+# not notice.
+find_library(VERNIER_ICONV_LIBRARY iconv)
+if(VERNIER_ICONV_LIBRARY)
+  target_link_libraries(vernier_io PRIVATE "${VERNIER_ICONV_LIBRARY}")
+endif()
+
 if(LASZIP_INCLUDE_DIR AND LASZIP_LIBRARY)
   target_sources(vernier_io PRIVATE child.cc laz.cc)
   set_source_files_properties(laz.cc PROPERTIES INCLUDE_DIRECTORIES "${LASZIP_INCLUDE_DIR}")
