@@ -106,24 +106,30 @@ TEST_P(MetricsTest, ParametersAreEstimatedOnceAndNeverFromQueries) {
   EXPECT_EQ(schema.metrics(1).inverse_covariance_size(), 4);
 
   const std::string mahalanobis = "metric { kind: METRIC_KIND_MAHALANOBIS }";
-  const std::pair before = {Distance(""), Distance(mahalanobis)};
-  EXPECT_NEAR(before.first, 0.9045340337332909, 1e-12);
-  EXPECT_NEAR(before.second, 0.8660254037844386, 1e-12);
+  const auto is_mahalanobis = DoubleNear(0.8660254037844386, 1e-12);
+  // An entry's last bits may depend on the set's other rows, but not on the other queries.
+  const auto expect_as_fitted = [&] {
+    const std::pair alone = {Distance(""), Distance(mahalanobis)};
+    EXPECT_NEAR(alone.first, 0.9045340337332909, 1e-12);
+    EXPECT_THAT(alone.second, is_mahalanobis);
+    EXPECT_EQ(std::pair(Distance("", ", 100, 100"), Distance(mahalanobis, ", 100, 100")), alone);
+  };
+  expect_as_fitted();
   call().Append("fit", PointSet(kFloat64, {{500, -3}, {7, 900}, {1, 2}}));
-  EXPECT_EQ(std::pair(Distance("", ", 100, 100"), Distance(mahalanobis, ", 100, 100")), before);
+  expect_as_fitted();
 
   const SetResult replaced = call().Write(
       {"header { set: 'fit' mode: WRITE_MODE_REPLACE } points { dimension: 2 float64: [0, 0] } "
        "commit { row_count: 1 }"});
   EXPECT_THAT(replaced.set.schema().metrics(0).variances(), IsEmpty());
-  EXPECT_EQ(std::pair(Distance(""), Distance(mahalanobis)), before);
+  expect_as_fitted();
 
   // What GetSet shows is what a request can give.
   auto request = Parse<v1::MatrixRequest>(
       "data { points { dimension: 2 float64: [0, 0] } } "
       "queries { points { dimension: 2 float64: [1, 1] } }");
   *request.mutable_metric() = schema.metrics(1);
-  EXPECT_THAT(call().Matrix(request).entries, ElementsAre(before.second));
+  EXPECT_THAT(call().Matrix(request).entries, ElementsAre(is_mahalanobis));
   EXPECT_NEAR(Distance("metric { kind: METRIC_KIND_SEUCLIDEAN variances: [0.5, 0.5] }"), 2, 1e-12);
 }
 
