@@ -138,12 +138,14 @@ void ScoreSingly(Backend& device, const ScoreJob& job) {
   const uint32_t teams = job.TeamsPerList();
   const int64_t count = int64_t{job.members.size} * teams;
   const int dim = job.target.points.dim;
+  const bool long_product = job.batch.formula.IsProduct() && dim > kShortRow;
   // Whole warps finish a few rows sooner, and keep fewer long ones in the cache at once.
-  const bool in_squads = job.batch.formula.IsProduct() && dim > kShortRow && dim <= 256 &&
-                         job.members.size * job.expected >= 8192;
+  const bool in_squads = dim <= 256 && job.members.size * job.expected >= 8192;
   WithType(job.target.points.type, [&]<typename T>(T) {
-    if (in_squads) {
+    if (long_product && in_squads) {
       ForEachSquad(device, count, ScoreKernel<T, true>{job, teams});
+    } else if (long_product) {
+      ForEachTeam(device, count, ScoreKernel<T, true>{job, teams});
     } else {
       ForEachRow(device, count, dim, ScoreKernel<T, false>{job, teams});
     }
