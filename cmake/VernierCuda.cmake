@@ -44,6 +44,8 @@ enable_language(CUDA)
 if(CMAKE_VERSION VERSION_LESS 3.25.2)  # Debian 12's CMake does not know nvcc's flag for C++20.
   set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
   set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+  # For a project that requires 3.25, its FindCUDAToolkit fails without nvToolsExt, which CUDA 13 lacks.
+  set(CMAKE_MINIMUM_REQUIRED_VERSION 3.24)
 endif()
 set(CMAKE_CUDA_STANDARD 20)
 set(CMAKE_CUDA_STANDARD_REQUIRED ON)
