@@ -96,7 +96,9 @@ class LimitsTest : public ::testing::Test {
     Answer answer;
     do {  // The server may not have heard yet of the calls that the test cancelled.
       answer = caller().Nearest("k: 1 data { set: 'one' }");
-    } while (!answer.ok() && answer.retry_after.count() > 0);
+      // A current gRPC resets new streams until it sees that its quota has room again.
+    } while (!answer.ok() && (answer.retry_after.count() > 0 ||
+                              answer.message.find("RST_STREAM") != std::string::npos));
     EXPECT_THAT(answer, Succeeds());
     EXPECT_EQ(answer.header.data_version(), 2) << "a refused request changed the set";
 
@@ -193,9 +195,9 @@ TEST_F(LimitsTest, OfAQuery) {
   v1::Filter& filter = *nearest.mutable_filter();
   for (auto* list :
        {filter.mutable_any_labels(), filter.mutable_all_labels(), filter.mutable_no_labels()}) {
-    filter.Clear();
     for (int i = 0; i < kTimes * 65536; ++i) list->Add(std::to_string(i));
     EXPECT_THAT(caller().Nearest(nearest), IsRefusedFor("65536"));
+    list->Clear();
   }
   EXPECT_THAT(caller().Reduce("data { set: 'one' } reduction: REDUCTION_PAIR_COUNTS" +
                               Repeat(" radii: 1", kTimes * 4096)),
@@ -349,7 +351,7 @@ class SlowLimitsTest : public LimitsTest {
 TEST_F(SlowLimitsTest, OfARequestMessage) {
   v1::DeletePointsRequest request;
   request.set_set("one");
-  request.mutable_ids()->mutable_ids()->Resize(kTimes * 64 * kMiB / 8, 0);
+  for (int64_t i = 0; i < kTimes * 64 * kMiB / 8; ++i) request.mutable_ids()->add_ids(0);
   grpc::ClientContext context;
   v1::DeletePointsResponse response;
   EXPECT_EQ(caller().stub().DeletePoints(&context, request, &response).error_code(),
