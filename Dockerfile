@@ -1,8 +1,8 @@
 # The server and the CLI. docs/operations.md describes the image and its arguments.
 
-ARG BUILD_IMAGE=docker.io/nvidia/cuda:13.0.2-devel-ubuntu24.04
-ARG RUNTIME_IMAGE=docker.io/nvidia/cuda:13.0.2-base-ubuntu24.04
-ARG MICROMAMBA_IMAGE=docker.io/mambaorg/micromamba:2.9.0
+ARG BUILD_IMAGE=nvidia/cuda:13.0.2-devel-ubuntu24.04
+ARG RUNTIME_IMAGE=nvidia/cuda:13.0.2-base-ubuntu24.04
+ARG MICROMAMBA_IMAGE=mambaorg/micromamba:2.9.0
 
 FROM ${MICROMAMBA_IMAGE} AS micromamba
 

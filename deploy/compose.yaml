@@ -27,7 +27,7 @@ services:
 
   prometheus:
     <<: *restricted
-    image: docker.io/prom/prometheus:v3.5.0
+    image: prom/prometheus:v3.5.0
     ports: ["127.0.0.1:9090:9090"]
     volumes:
       - ./monitoring:/etc/prometheus:ro
