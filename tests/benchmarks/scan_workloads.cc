@@ -118,7 +118,7 @@ void AddHardData(Workloads& all) {
 void AddSweep(Workloads& all) {
   for (const int dim : {17, 50, 96, 100, 300, 384, 960, 1536, 4096}) {
     for (const int64_t n : {int64_t{10'000}, int64_t{100'000}, kMillion, 10 * kMillion}) {
-      if (n > kMillion && dim > 960) continue;  // It would not fit on an H100.
+      if (n > kMillion && dim > 384) continue;  // The workbench would run out of memory.
       for (const int64_t m : {int64_t{1}, int64_t{100}, n > kMillion ? 1000 : kMostQueries}) {
         for (const int64_t k : {1, 100, 10'000}) {
           all.push_back(Nearest(absl::StrCat("sweep/d", dim, "/n", n, "/m", m, "/k", k),
